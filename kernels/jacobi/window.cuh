@@ -47,6 +47,37 @@ struct Window {
     return pass.checks ? sweep<true>(first, end) : 0;
   }
 
+  // As run(). With no loop between them, kStraight sweeps overlap each other's shuffles.
+  template <int kStraight>
+  __device__ double run_unrolled(Pass pass, int first, int end) {
+    int left = pass.sweeps - (pass.checks ? 1 : 0);
+    if (left >= kStraight) {
+#pragma unroll
+      for (int k = 0; k < kStraight; ++k) sweep_ends_last();
+      left -= kStraight;
+    }
+#pragma unroll 1
+    for (; left > 0; --left) sweep_ends_last();
+    return pass.checks ? sweep<true>(first, end) : 0;
+  }
+
+  // For short runs, where a sweep waits on its shuffles: only one multiply-add depends on each.
+  __device__ void sweep_ends_last() {
+    const double before = __shfl_up_sync(kAllLanes, phi[kRun - 1], 1);
+    const double after = __shfl_down_sync(kAllLanes, phi[0], 1);
+    double left = 0;
+#pragma unroll
+    for (int k = 0; k < kRun; ++k) {
+      const double right = k + 1 < kRun ? phi[k + 1] : 0;
+      const double inner = k == 0 ? right : left;
+      const double sum = k == 0 || k + 1 == kRun ? inner : left + right;
+      left = phi[k];
+      phi[k] = fma(around, sum, fma(self, phi[k], source[k]));
+    }
+    phi[0] = fma(around, before, phi[0]);
+    phi[kRun - 1] = fma(around, after, phi[kRun - 1]);
+  }
+
   double around;
   double self;
   double phi[kRun];

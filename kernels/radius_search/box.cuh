@@ -3,6 +3,8 @@
 
 #include <cmath>
 
+#include <cub/block/block_reduce.cuh>
+
 #include "kernels/cuda/launch.cuh"
 
 namespace assay::radius_search {
@@ -34,10 +36,20 @@ class SharedBox {
       for (int offset = kWarpSize / 2; offset > 0; offset /= 2) {
         side = fmaxf(side, __shfl_xor_sync(kAllLanes, side, offset));
       }
-      // Most warps have nothing to add, and a read is far cheaper than a contended atomic.
-      if (threadIdx.x % kWarpSize == 0 && rank(side) > __ldcg(ranks_ + k))
-        atomicMax(ranks_ + k, rank(side));
+      if (threadIdx.x % kWarpSize == 0) atomicMax(ranks_ + k, rank(side));
     }
+  }
+
+  // Every thread calls it, once. Far quicker, since the atomics of all warps meet on six words.
+  template <int kThreads>
+  __device__ void include_block(const Box& own) {
+    using Reduce = cub::BlockReduce<Box, kThreads>;
+    __shared__ typename Reduce::TempStorage storage;
+    const Box whole = Reduce(storage).Reduce(own, [](Box a, const Box& b) {
+      a.include(b);
+      return a;
+    });
+    if (threadIdx.x < kWarpSize) include(threadIdx.x == 0 ? whole : Box{});
   }
 
   __device__ Box get() const {

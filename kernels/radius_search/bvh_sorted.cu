@@ -2,8 +2,10 @@
 //
 // Neighbouring lanes then want nearly the same nodes. The warp enters a node if any lane does, so
 // there is no divergence and every load is one broadcast. The curve is Hilbert's, whose runs have
-// tighter boxes than Morton's, and a large node inside a sphere is taken whole. Loses to `bvh` on
-// few queries or on a line, where the second sort costs more than it saves.
+// tighter boxes than Morton's. A large node inside a sphere is taken whole, and short rows are not
+// searched for twice. Loses to `bvh` on few queries or on a line, where the second sort costs more
+// than it saves.
+#include "kernels/radius_search/stashed_rows.cuh"
 #include "kernels/radius_search/tree.cuh"
 
 namespace assay::radius_search::bvh_sorted {
@@ -47,7 +49,7 @@ Launch prepare(const Aos& p, Bind& bind) {
   const CurveOrder order(Curve::kHilbert, reinterpret_cast<const float*>(p.spheres), 4, p.queries,
                          bind);
   return [&p, order, builder = TreeBuilder(Curve::kHilbert, p, bind),
-          rows = Rows(p, bind)](Stream stream) {
+          rows = StashedRows(p, bind)](Stream stream) {
     {
       const Phase phase("build");
       builder.enqueue(stream);

@@ -4,6 +4,7 @@ if with_cuda
     'tree.cu',
     'bvh.cu',
     'bvh_sorted.cu',
+    'cell_sort.cu',
     'grid.cu',
     'brute.cu',
     'brute_tiled.cu',

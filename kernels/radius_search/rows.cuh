@@ -37,6 +37,10 @@ __device__ inline float4 with_index(float x, float y, float z, int index) {
   return {x, y, z, __int_as_float(index)};
 }
 __device__ inline int index_of(float4 point) { return __float_as_int(point.w); }
+// The index of the first of `points` whose bit is set.
+__device__ inline int lowest_chosen(const float4* points, unsigned bits) {
+  return __float_as_int(__ldg(&points[__ffs(static_cast<int>(bits)) - 1].w));
+}
 
 struct Counter {
   __device__ void add(int /*point*/) { ++count; }
@@ -80,19 +84,29 @@ class Writer {
   }
 
   __device__ void add_chosen(const float4* points, unsigned bits) {
-    for (; bits != 0; bits &= bits - 1)
-      add(__float_as_int(__ldg(&points[__ffs(static_cast<int>(bits)) - 1].w)));
+    for (; bits != 0; bits &= bits - 1) add(lowest_chosen(points, bits));
   }
 
   // The whole warp calls it with the same points. They go to the end of each row that wants them.
   __device__ void add_all(bool wanted, const float4* points, int size) {
+    constexpr int kHeld = 8;  // indices a lane, which are read once for all the rows
     if (wanted) end_ -= size;
-    for (unsigned lanes = __ballot_sync(kAllLanes, wanted ? 1 : 0); lanes != 0;
-         lanes &= lanes - 1) {
-      std::int32_t* target = from_lane(end_, __ffs(static_cast<int>(lanes)) - 1);
-#pragma unroll 8
-      for (int i = threadIdx.x % kWarpSize; i < size; i += kWarpSize)
-        target[i] = index_of(__ldg(points + i));
+    const unsigned wanting = __ballot_sync(kAllLanes, wanted ? 1 : 0);
+    if (wanting == 0) return;
+    for (int base = 0; base < size; base += kHeld * kWarpSize) {
+      const int first = base + static_cast<int>(threadIdx.x % kWarpSize);
+      int held[kHeld];
+#pragma unroll
+      for (int k = 0; k < kHeld; ++k) {
+        held[k] = index_of(__ldg(points + min(first + k * kWarpSize, size - 1)));
+      }
+      for (unsigned lanes = wanting; lanes != 0; lanes &= lanes - 1) {
+        std::int32_t* target = from_lane(end_, __ffs(static_cast<int>(lanes)) - 1);
+#pragma unroll
+        for (int k = 0; k < kHeld; ++k) {
+          if (const int i = first + k * kWarpSize; i < size) target[i] = held[k];
+        }
+      }
     }
   }
 

@@ -25,7 +25,7 @@ __global__ void find_box(Cloud cloud, Survey* survey) {
     const float4 point = record(cloud, i);
     box.include(point.x, point.y, point.z);
   }
-  survey->box.include(box);
+  survey->box.include_block<kThreads>(box);
 }
 
 // Turns and reflects each octant, from the largest down, so that the three results, interleaved,

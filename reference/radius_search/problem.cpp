@@ -59,6 +59,9 @@ std::vector<std::string> awkward() {
       "count=4099 cloud=uniform,shell,clustered,outlier,plane,line radii=equal,mixed,one_huge",
       "count=50000 queries=1 cloud=equal",
       "count=600 cloud=equal neighbors=0,10",
+      // Rows either side of a stash, alone and side by side.
+      "count=15,16,17,31,32,33 cloud=equal",
+      "count=4099 neighbors=32",
       "count=50021 cloud=outlier,line",
       "count=20011 cloud=far radius=0.01",
       "count=121,1031 cloud=halving radius=1e-30,1e-9,0.25",

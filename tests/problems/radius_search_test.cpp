@@ -72,6 +72,16 @@ TEST_P(RadiusSearch, AgreesWithBruteForceOnSmallCloudsWithDuplicatesAndTies) {
 
 ASSAY_FOR_REFERENCE_AND_VARIANTS(RadiusSearch, "radius_search");
 
+// The awkward sizes end below this, since a CPU has to take them too.
+TEST(RadiusGrid, IsRightWhereItSortsIntoSlabsFirst) {
+  ASSAY_NEEDS_GPU();
+  const RegisteredVariant& grid = find_variant(find_problem("radius_search"), "grid");
+  for (const char* settings : {"count=2097153 neighbors=2", "count=2000003 queries=33 cloud=shell",
+                               "count=65 queries=2000003"}) {
+    EXPECT_TRUE(passes(grid, workload_of("radius_search", settings)));
+  }
+}
+
 TEST(RadiusJudge, LetsOnlyPairsInTheBandGoEitherWay) {
   // From the first point: itself, one on the sphere, one a rounding outside, and one well outside.
   Workload workload = cloud_from("0 0 0 1\n1 0 0 0\n0 1.0000001 0 0\n0 0 1.00001 0\n");

@@ -1,0 +1,66 @@
+// The build of `grid`: choosing the cells, and sorting points and queries into them by counting.
+#pragma once
+
+#include <optional>
+
+#include "kernels/radius_search/args.hpp"
+#include "kernels/radius_search/cells.cuh"
+#include "kernels/radius_search/device_wide.hpp"
+
+namespace assay::radius_search::grid {
+
+// After the last item, so that a search may read a few at once without a test.
+constexpr int kSpareItems = 3;
+
+enum class Refusal : std::uint8_t { kNone, kTooWide, kTooCrowded };
+
+// All zero bytes at the start of a launch.
+struct Survey {
+  SharedBox box;
+  float log_radii;  // summed over those that are not 0
+  float radii;      // how many those are
+  int unequal;      // whether any radius differs from the first
+  int largest;      // the bits of the largest
+  int apart;        // whether any query is not at the point of the same index
+  unsigned arrived;
+  int refusal;  // a Refusal
+  Cells cells;
+};
+
+// The items are the points and then the queries, whose table follows the points' own. Where the
+// queries all sit on the points, the points' order serves them too, and the points get both tables.
+struct SortedCloud {
+  const Point* points;
+  const Sphere* spheres;
+  int count;
+  int queries;
+  int table_size;
+
+  int* starts;  // a count for each cell, and then their exclusive sums
+  Survey* survey;
+  float4* items;  // in the order of their cells
+};
+
+class CellSorter {
+ public:
+  CellSorter(const Aos& p, Bind& bind);
+  void enqueue(Stream stream) const;
+  const SortedCloud& cloud() const { return cloud_; }
+
+ private:
+  // A first, coarse sort of a large cloud.
+  struct Slabs {
+    int shift;  // from a cell to its slab
+    unsigned blocks;
+    int* starts;  // by slab, and then by block
+    float4* items;
+    Scanner<int> scanner;
+  };
+
+  SortedCloud cloud_;
+  int* ranks_;  // each item's place in its cell
+  Scanner<int> scanner_;
+  std::optional<Slabs> slabs_;
+};
+
+}  // namespace assay::radius_search::grid

@@ -1,0 +1,162 @@
+// `Rows` without the second search, for rows of up to 32 points.
+//
+// A row's place in the output is known only after the count. A short row waits in a stash
+// meanwhile, which takes 128 bytes a query, and is then copied. Only longer rows are searched for
+// again, and then warps with none leave early, so the search must not wait for its block.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/radius_search/rows.cuh"
+
+namespace assay::radius_search {
+
+// Counts a row, and keeps it if it is short, so that it need not be searched for again.
+class Stasher {
+ public:
+  static constexpr int kSlots = 32;          // one cache line
+  static constexpr int kPitch = kSlots + 4;  // the odd vector takes what does not fit
+  using Stage = int4[kPitch / 4];
+
+  __device__ explicit Stasher(Stage& stage) : stage_(stage) {}
+
+  __device__ void add(int point) { (&stage_->x)[min(count_++, kSlots)] = point; }
+  __device__ void add_chosen(const float4* points, unsigned bits) {
+    if (count_ + __popc(bits) > kSlots) {
+      count_ += __popc(bits);
+      return;
+    }
+    for (; bits != 0; bits &= bits - 1) add(lowest_chosen(points, bits));
+  }
+  __device__ void add_all(bool wanted, const float4* points, int size) {
+    if (!wanted) return;
+    if (count_ + size > kSlots) {
+      count_ += size;
+    } else {
+      for (int i = 0; i < size; ++i) add(index_of(__ldg(points + i)));
+    }
+  }
+
+  __device__ int count() const { return count_; }
+  __device__ bool overflowed() const { return count_ > kSlots; }
+
+  // The whole warp calls it. Whole sectors leave, since memory must first read a part of one.
+  __device__ void finish(int row, std::int32_t* stash) const {
+    constexpr int kVectors = kSlots / 4;
+    __syncwarp();  // or a lane would read slots that their owner has not written yet
+    const int lane = threadIdx.x % kWarpSize;
+    const int vector = lane % kVectors;
+    const int kept = overflowed() ? 0 : count_;
+#pragma unroll
+    for (int turn = 0; turn < kVectors; ++turn) {
+      const int owner = turn * (kWarpSize / kVectors) + lane / kVectors;
+      const std::int64_t place = __shfl_sync(kAllLanes, row, owner);
+      if (vector / 2 * 8 >= __shfl_sync(kAllLanes, kept, owner)) continue;
+      __stcs(reinterpret_cast<int4*>(stash + place * kSlots) + vector,
+             stage_[(owner - lane) * (kPitch / 4) + vector]);
+    }
+  }
+
+ private:
+  int4* stage_;
+  int count_ = 0;
+};
+
+// What the count leaves for the fill.
+struct Tally {
+  int queries;
+  int* counts;
+  std::int32_t* stash;
+  unsigned* overflowed;  // a bit for each slot
+};
+
+template <class Search>
+__global__ void __launch_bounds__(kSearchThreads)
+    count_and_stash(const __grid_constant__ Search search, Tally tally) {
+  __shared__ Stasher::Stage stages[kSearchThreads];
+  const int slot = blockIdx.x * kSearchThreads + threadIdx.x;
+  const Query query = slot < tally.queries ? search.query(slot) : Query();
+  Stasher stasher(stages[threadIdx.x]);
+  search.run(query, stasher);
+  stasher.finish(query.row, tally.stash);
+
+  const unsigned overflowed = __ballot_sync(kAllLanes, stasher.overflowed() ? 1 : 0);
+  if (slot % kWarpSize == 0) tally.overflowed[slot / kWarpSize] = overflowed;
+  if (slot < tally.queries) tally.counts[query.row] = stasher.count();
+  if (slot == 0) tally.counts[tally.queries] = 0;
+}
+
+// A warp moves 32 rows that follow each other. Each half takes one row at a time.
+__device__ inline void unstash(const Tally& tally, int row, const std::int64_t* offsets,
+                               std::int32_t* indices) {
+  constexpr int kHalf = kWarpSize / 2;
+  static_assert(Stasher::kSlots == 2 * kHalf);
+  const int lane = threadIdx.x % kWarpSize;
+  const std::int64_t begin = offsets[min(row, tally.queries)];
+  const std::int64_t count = offsets[min(row + 1, tally.queries)] - begin;
+  const int kept = count > Stasher::kSlots ? 0 : static_cast<int>(count);
+  const std::int32_t* stash = tally.stash + std::int64_t{row - lane} * Stasher::kSlots;
+
+  for (int first = 0; __any_sync(kAllLanes, first < kept ? 1 : 0) != 0; first += kHalf) {
+    const int slot = first + lane % kHalf;
+    std::int32_t found[kHalf];  // all the loads are in flight before the first store
+#pragma unroll
+    for (int turn = 0; turn < kHalf; ++turn) {
+      const int owner = 2 * turn + lane / kHalf;
+      const bool held = slot < __shfl_sync(kAllLanes, kept, owner);
+      found[turn] = held ? __ldcs(stash + owner * Stasher::kSlots + slot) : -1;
+    }
+#pragma unroll
+    for (int turn = 0; turn < kHalf; ++turn) {
+      const std::int64_t target = __shfl_sync(kAllLanes, begin, 2 * turn + lane / kHalf);
+      if (found[turn] >= 0) indices[target + slot] = found[turn];
+    }
+  }
+}
+
+// A thread copies the row of its number, and searches again for that of its slot if it is long.
+template <class Search>
+__global__ void __launch_bounds__(kSearchThreads)
+    fill_from_stash(const __grid_constant__ Search search, Tally tally, const std::int64_t* offsets,
+                    std::int32_t* indices) {
+  __shared__ Writer::Stage stages[kSearchThreads];
+  const int slot = blockIdx.x * kSearchThreads + threadIdx.x;
+  const unsigned overflowed = tally.overflowed[slot / kWarpSize];
+  unstash(tally, slot, offsets, indices);
+  if (overflowed == 0) return;
+
+  const Query query = (overflowed >> (slot % kWarpSize) & 1U) != 0 ? search.query(slot) : Query();
+  Writer writer(stages[threadIdx.x], indices, offsets[max(query.row, 0)], offsets[query.row + 1]);
+  search.run(query, writer);
+  writer.finish();
+}
+
+class StashedRows {
+ public:
+  StashedRows(const Task& task, Bind& bind)
+      : task_(task),
+        blocks_(blocks_for(task.queries, kSearchThreads)),
+        tally_{task.queries, bind.scratch<int>(task.queries + 1),
+               bind.scratch<std::int32_t>(std::int64_t{task.queries} * Stasher::kSlots),
+               bind.scratch<unsigned>(std::int64_t{blocks_} * kSearchThreads / kWarpSize)},
+        scanner_(task.queries + 1, bind) {}
+
+  // Returns the number of results.
+  template <class Search>
+  std::int64_t write(const Search& search, Stream stream) const {
+    count_and_stash<<<blocks_, kSearchThreads, 0, stream>>>(search, tally_);
+    scanner_.enqueue(tally_.counts, task_.offsets, stream);
+    const std::int64_t total = read_back(task_.offsets + task_.queries, stream);
+    fill_from_stash<<<blocks_, kSearchThreads, 0, stream>>>(search, tally_, task_.offsets,
+                                                            task_.indices(total));
+    return total;
+  }
+
+ private:
+  const Task& task_;
+  unsigned blocks_;
+  Tally tally_;
+  Scanner<std::int64_t> scanner_;
+};
+
+}  // namespace assay::radius_search
