@@ -9,7 +9,9 @@ namespace assay {
 namespace {
 
 bool is_worth_retrying(const CaseResult& result) {
-  return result.verdict.status == Status::kSkipped || result.verdict.status == Status::kTimeout;
+  const Status status = result.verdict.status;
+  const bool only_validated = status == Status::kPass && !result.timed();
+  return status == Status::kSkipped || status == Status::kTimeout || only_validated;
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ std::string why_not_resumable(const Results& earlier, const Context& now, const 
                               const std::vector<PlannedWorkload>& plan);
 
 // Takes the cases that `earlier` holds out of the plan, and returns those to keep. A case that was
-// skipped, or timed out, is tried again.
+// skipped, timed out, or passed without being timed is tried again.
 std::vector<CaseResult> take_finished(Results earlier, std::vector<PlannedWorkload>& plan);
 
 }  // namespace assay

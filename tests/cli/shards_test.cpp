@@ -89,6 +89,12 @@ TEST_F(Shards, ResumeKeepsWhatIsThereAndRunsTheRest) {
   EXPECT_EQ(after.cases.at(0).samples_s, before.samples_s);
 }
 
+TEST_F(Shards, ResumeTimesWhatWasOnlyValidated) {
+  ASSERT_EQ(assay("validate particles/cpu --device cpu --set count=1,2,3 --out o").code, 0);
+  ASSERT_EQ(assay(kRun + "--resume").code, 0);
+  EXPECT_EQ(std::ranges::count_if(results_in("o/results.json").cases, &CaseResult::timed), 3);
+}
+
 TEST_F(Shards, ResumeKeepsNoFailureFromAnotherSeed) {
   const std::string run = "run wave/cpu --set count=50 --set first_step=1e11 --out o --resume";
   ASSERT_EQ(assay(run).code, 1);
