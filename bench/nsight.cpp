@@ -49,8 +49,7 @@ std::string run_under(const std::vector<std::string>& command, const std::vector
   if (printed.find("ERR_NVGPUCTRPERM") != std::string::npos) {
     throw MachineError(
         "this user may not read the GPU's counters (ERR_NVGPUCTRPERM). Run as root (in a "
-        "container, "
-        "with --cap-add=SYS_ADMIN), or have an administrator load the driver with "
+        "container, with --cap-add=SYS_ADMIN), or have an administrator load the driver with "
         "NVreg_RestrictProfilingToAdminUsers=0");
   }
   if (ended_well && failure.empty()) return printed;

@@ -28,8 +28,7 @@ class Watched {
     job.sanitize = true;
     job.out.clear();
     WorkloadRun done;
-    run_workload(
-        supervisor_, context_, planned, job, [](const std::string&) {}, done);
+    run_workload(supervisor_, context_, planned, job, nullptr, done);
     return done.cases;
   }
 

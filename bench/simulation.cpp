@@ -60,12 +60,8 @@ Arrays run_once(const Workload& workload, const RegisteredVariant& variant, Exec
   Workspace workspace(workload, workload, late_capacities(workload));
   channel.send(Say::kRunning, variant.name, "running");
   try {
-    Trial trial(variant, executor, workspace);
-    trial.load_real_input();
-    trial.launch({.keep_outputs = true});
-    return trial.outcome().outputs;
+    return launch_once(variant, executor, workspace);
   } catch (...) {
-    executor.recover();
     verdict = verdict_from_exception("running");
     return {};
   }

@@ -9,7 +9,7 @@ namespace {
 std::string reason_to_skip(const RegisteredVariant& variant, const Params& params,
                            const Context& context) {
   if (variant.side == Side::kGpu && !context.no_gpu_reason.empty()) return context.no_gpu_reason;
-  return variant.declines ? variant.declines(params) : "";
+  return variant.why_declined(params);
 }
 
 // The problem's baseline; where that one declines the workload, the first that takes it.
@@ -66,6 +66,9 @@ void run_workload(Supervisor& supervisor, const Context& context, const PlannedW
   }
 
   std::string activity;
+  const auto show = [&] {
+    if (on_progress) on_progress(activity);
+  };
   const auto on_message = [&](const Message& message) {
     if (message.kind == Say::kTooLarge) {
       run.too_large = message.text;
@@ -73,9 +76,9 @@ void run_workload(Supervisor& supervisor, const Context& context, const PlannedW
     }
     activity = message.subject.empty() ? message.text : message.subject + ": " + message.text;
     if (message.kind == Say::kSampling) activity = "timing";
-    on_progress(activity);
+    show();
   };
-  supervisor.run(job, {on_message, [&] { on_progress(activity); }, add_case, add_verdict});
+  supervisor.run(job, {on_message, show, add_case, add_verdict});
 }
 
 }  // namespace assay

@@ -19,7 +19,8 @@ struct WorkloadRun {
 Job job_for(const PlannedWorkload& planned, Job job);
 
 // `job` says what to do and how; its workload is taken from `planned`. `run` holds the cases that
-// have finished even if an exception, such as Interrupted, ends the call.
+// have finished even if an exception, such as Interrupted, ends the call. `on_progress` may be
+// null.
 void run_workload(Supervisor& supervisor, const Context& context, const PlannedWorkload& planned,
                   Job job, const std::function<void(const std::string& activity)>& on_progress,
                   WorkloadRun& run);

@@ -22,8 +22,7 @@ void run_own_mutants(const WorkloadOptions& options, Session& session, const Pro
         {&problem, {mutant}},
         complete_params(problem, sweep(problem.params, mutant->caught_on).at(0))};
     WorkloadRun run;
-    run_workload(
-        session.supervisor, session.results.context, planned, job, [](const std::string&) {}, run);
+    run_workload(session.supervisor, session.results.context, planned, job, nullptr, run);
     results.insert(results.end(), run.cases.begin(), run.cases.end());
   }
 }

@@ -8,17 +8,13 @@
 #include "core/error.hpp"
 #include "core/format.hpp"
 #include "core/text.hpp"
+#include "reports/wording.hpp"
 
 namespace assay::cli::devices_command {
 namespace {
 
 void print_ceilings(const Ceilings& ceilings) {
-  print_result(fmt::format("  copy {:.0f} GB/s, FP32 {}, FP64 {}, cache {}, timer floor {}\n",
-                           ceilings.copy_bytes_per_s / 1e9,
-                           format_quantity(2 * ceilings.fp32_instructions_per_s, "FLOP/s"),
-                           format_quantity(2 * ceilings.fp64_instructions_per_s, "FLOP/s"),
-                           format_bytes(ceilings.cache_bytes),
-                           format_seconds(ceilings.timer_floor_s)));
+  print_result("  " + ceilings_text(ceilings) + "\n");
 }
 
 // Returns whether the GPU can be used.

@@ -6,6 +6,7 @@
 #include "core/format.hpp"
 #include "core/formats/json.hpp"
 #include "core/text.hpp"
+#include "core/workload.hpp"
 
 namespace assay::cli::list_command {
 namespace {
@@ -26,18 +27,6 @@ std::string element_name(const Element& element) {
   return element.param.empty() ? std::string(dtype_name(element.type)) : element.param;
 }
 
-std::vector<std::string> extents(const ArraySpec& array) {
-  std::vector<std::string> texts;
-  for (const Dim& dim : array.shape) {
-    if (dim.param.empty()) {
-      texts.push_back(std::to_string(dim.offset));
-    } else {
-      texts.push_back(dim.offset == 0 ? dim.param : fmt::format("{}{:+}", dim.param, dim.offset));
-    }
-  }
-  return texts;
-}
-
 Json to_json(const Selected& selected) {
   const Problem& problem = *selected.problem;
   Json json{{"name", problem.name}, {"about", problem.about}, {"params", Json::array()}};
@@ -52,7 +41,7 @@ Json to_json(const Selected& selected) {
     json["arrays"].push_back({{"name", array.name},
                               {"role", role_name(array.role)},
                               {"dtype", element_name(array.element)},
-                              {"shape", extents(array)}});
+                              {"shape", declared_extents(array)}});
   }
   for (const RegisteredVariant* variant : selected.variants) {
     json["variants"].push_back({{"name", variant->name},
@@ -77,7 +66,7 @@ std::string to_text(const Selected& selected) {
   text += "  arrays\n";
   for (const ArraySpec& array : problem.arrays) {
     text += fmt::format("    {:<16} {:<9} {} ({})\n", array.name, role_name(array.role),
-                        element_name(array.element), join(extents(array), ", "));
+                        element_name(array.element), join(declared_extents(array), ", "));
   }
   text += "  variants\n";
   for (const RegisteredVariant* variant : selected.variants) {

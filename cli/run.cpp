@@ -73,8 +73,7 @@ std::vector<fs::path> claim_folder(const Options& options) {
 void check_gbench_out(const Options& options) {
   const fs::path file = options.gbench_out;
   if (file.empty()) return;
-  const std::string name = file.filename();
-  const bool among_results = (name == "results.json" || name.starts_with("results-")) &&
+  const bool among_results = is_results_file_name(file.filename()) &&
                              weakly_canonical(absolute(file)).parent_path() / "" ==
                                  weakly_canonical(fs::absolute(options.out)) / "";
   if (among_results || holds_results(file)) {
@@ -107,9 +106,8 @@ void time_finalists_again(const Options& options, Session& session,
     const PlannedWorkload best = finalists(planned, session.results.cases);
     if (best.variants.empty()) continue;
     WorkloadRun again;
-    run_workload(
-        session.supervisor, session.results.context, best, options.timing_job(),
-        [](const std::string&) {}, again);
+    run_workload(session.supervisor, session.results.context, best, options.timing_job(), nullptr,
+                 again);
     for (const CaseResult& result : again.cases) {
       if (!is_failure(result.verdict.status)) continue;
       *std::ranges::find(session.results.cases, result.id, &CaseResult::id) = result;

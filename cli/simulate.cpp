@@ -51,7 +51,7 @@ PlannedWorkload plan_one(Options& options, const Problem& problem) {
 std::string default_variant(const PlannedWorkload& planned, bool has_gpu) {
   const auto usable = [&](const RegisteredVariant* variant) {
     return (has_gpu || variant->side == Side::kCpu) &&
-           (!variant->declines || variant->declines(planned.params).empty());
+           variant->why_declined(planned.params).empty();
   };
   const auto merit = [&](const RegisteredVariant* variant) {
     const bool strictest =
@@ -72,8 +72,7 @@ int simulate(Options options, const Invocation& invocation) {
   const RegisteredVariant* named =
       names.size() == 2 && !by_reference ? &find_variant(problem, names[1]) : nullptr;
   const PlannedWorkload planned = plan_one(options, problem);
-  if (const auto reason =
-          named != nullptr && named->declines ? named->declines(planned.params) : "";
+  if (const auto reason = named != nullptr ? named->why_declined(planned.params) : "";
       !reason.empty()) {
     throw InputError(fmt::format("{} declines this workload: {}", options.selector, reason));
   }

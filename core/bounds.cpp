@@ -12,6 +12,12 @@ TrackedOutput::TrackedOutput(const Workload& workload, Expected& expected, std::
       values_(expected.value(name)),
       bounds_(expected.bound(name)) {}
 
+double largest_magnitude(std::span<const double> values) {
+  double most = 0;
+  for (const double value : values) most = std::max(most, std::abs(value));
+  return most;
+}
+
 void use_plain_tolerance(Expected& expected, double rtol, double atol) {
   for (auto& [name, bounds] : expected.bounds) {
     std::ranges::transform(expected.value(name), bounds.as<double>().begin(),

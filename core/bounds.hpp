@@ -127,6 +127,9 @@ class TrackedOutput {
   std::span<double> bounds_;
 };
 
+// The largest absolute value; 0 of none.
+double largest_magnitude(std::span<const double> values);
+
 // Bounds every floating output by atol + rtol * |value|, once the values are written. Nothing says
 // that this fits the arithmetic, so every report labels it, and `assay audit` tries it.
 void use_plain_tolerance(Expected& expected, double rtol, double atol);

@@ -188,8 +188,7 @@ std::string describe_failure(const std::string& name, const Tally& tally, const 
   if (is_poison(output, worst)) {
     hint =
         " (all ones, like the poison: never written, taken from memory that was never written, or "
-        "written on another "
-        "stream)";
+        "written on another stream)";
   } else if (std::isnan(output.get(worst))) {
     hint = " (perhaps from scratch that was never written, or from outside a buffer)";
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
 namespace assay {
 
@@ -9,6 +10,16 @@ namespace assay {
 struct InputError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+// Returns action(), and puts `context` and a colon before the message of an InputError from it.
+template <class Action>
+decltype(auto) with_context(const std::string& context, const Action& action) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    throw InputError(context + ": " + error.what());
+  }
+}
 
 // The machine lacks something that was asked for: exit 3.
 struct MachineError : std::runtime_error {

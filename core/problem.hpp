@@ -48,8 +48,8 @@ struct ArraySpec {
   std::string name;
   Role role = Role::kIn;
   Element element = DType::kFloat32;
-  std::vector<Dim>
-      shape;  // empty for a scalar; an integer scalar output is one of the case's counts
+  // Empty for a scalar. An integer scalar output is one of the case's counts.
+  std::vector<Dim> shape;
   bool optional = false;  // an input that is zeros if the user's folder lacks it
 
   bool is_input() const { return role != Role::kOut; }

@@ -198,21 +198,14 @@ void check_registry() {
   std::set<std::string> taken;
   for (const Problem& problem : registry().problems) {
     claim_name(taken, "problem", "", problem.name);
-    try {
-      check_problem(problem);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("the problem '{}': {}", problem.name, error.what()));
-    }
+    with_context(fmt::format("the problem '{}'", problem.name), [&] { check_problem(problem); });
     taken.insert(problem.name + "/reference");  // `assay simulate` uses the name
   }
   for (const RegisteredVariant& variant : registry().variants) {
     const std::string tuning = variant.tuning.empty() ? "" : "[" + variant.tuning + "]";
     claim_name(taken, "variant", variant.problem + "/", variant.untuned_name(), tuning);
-    try {
-      find_accuracy(find_problem(variant.problem), variant.accuracy);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("the variant '{}': {}", variant.name, error.what()));
-    }
+    with_context(fmt::format("the variant '{}'", variant.name),
+                 [&] { find_accuracy(find_problem(variant.problem), variant.accuracy); });
   }
 }
 

@@ -20,6 +20,8 @@ struct RegisteredVariant : Variant {
   std::string untuned_name() const {
     return tuning.empty() ? name : name.substr(0, name.find('['));
   }
+  // Empty if it takes the workload.
+  std::string why_declined(const Params& params) const { return declines ? declines(params) : ""; }
   bool is_mutant() const { return !caught_on.empty(); }
 };
 

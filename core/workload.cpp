@@ -65,6 +65,18 @@ Shape array_shape(const ArraySpec& spec, const Params& params) {
   return shape;
 }
 
+std::vector<std::string> declared_extents(const ArraySpec& spec) {
+  std::vector<std::string> texts;
+  for (const Dim& dim : spec.shape) {
+    if (dim.param.empty()) {
+      texts.push_back(std::to_string(dim.offset));
+    } else {
+      texts.push_back(dim.offset == 0 ? dim.param : fmt::format("{}{:+}", dim.param, dim.offset));
+    }
+  }
+  return texts;
+}
+
 bool has_late_output(const Problem& problem) {
   return std::ranges::any_of(problem.arrays, &ArraySpec::is_late);
 }

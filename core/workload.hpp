@@ -15,6 +15,8 @@ constexpr std::uint64_t kDefaultSeed = 1;
 const ArraySpec& find_array(const Problem& problem, std::string_view name);
 DType array_dtype(const ArraySpec& spec, const Params& params);
 Shape array_shape(const ArraySpec& spec, const Params& params);  // not for a late output
+// As they are declared: "count", "queries+1", "3".
+std::vector<std::string> declared_extents(const ArraySpec& spec);
 bool has_late_output(const Problem& problem);
 // Whether the parameter gives an array its shape.
 bool is_size_param(const Problem& problem, std::string_view name);

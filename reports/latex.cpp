@@ -90,8 +90,8 @@ std::string latex_workload(const WorkloadEntries& workload, const std::vector<Ce
 std::string latex_report(const Report& report) {
   std::string text = "% " + verdict_line(report).text + '\n';
   for (const Cell& line : series_lines(report)) text += "% " + latex_text(line.text) + '\n';
-  const std::vector<Cell> gaps =
-      report_gaps(report);  // below every table, since a paper takes them one by one
+  // They go below every table, since a paper takes the tables one by one.
+  const std::vector<Cell> gaps = report_gaps(report);
   for (const ProblemEntries& problem : report.problems) {
     for (const WorkloadEntries& workload : problem.workloads)
       text += '\n' + latex_workload(workload, gaps);

@@ -122,4 +122,16 @@ Outcome Trial::outcome() {
   return memory_.collect();
 }
 
+Arrays launch_once(const RegisteredVariant& variant, Executor& executor, Workspace& workspace) {
+  try {
+    Trial trial(variant, executor, workspace);
+    trial.load_real_input();
+    trial.launch({.keep_outputs = true});
+    return trial.outcome().outputs;
+  } catch (...) {
+    executor.recover();
+    throw;
+  }
+}
+
 }  // namespace assay

@@ -52,4 +52,7 @@ class Trial {
   Launch launch_;  // after memory_, so that it is destroyed first
 };
 
+// The outputs of one launch on the real input, unjudged. A failure drains the executor.
+Arrays launch_once(const RegisteredVariant& variant, Executor& executor, Workspace& workspace);
+
 }  // namespace assay

@@ -21,14 +21,12 @@ std::string text_at(const Json& json, const char* key) {
 CaseFile read_case_file(const std::filesystem::path& folder) {
   const std::filesystem::path path = folder / "case.json";
   const Json json = parse_json(read_file(path, kMaxCaseFileBytes), path.string());
-  try {
+  return with_context(path.string(), [&] {
     CaseFile file{text_at(json, "problem"), {}, text_at(json, "accuracy")};
     if (file.problem.empty()) throw InputError("it must be an object that names a \"problem\"");
     if (json.contains("params")) file.params = params_from_json(json["params"]);
     return file;
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
-  }
+  });
 }
 
 void write_case_file(const std::filesystem::path& folder, const CaseFile& file) {

@@ -49,12 +49,10 @@ Array with_declared_shape(const ArraySpec& spec, const Params& params, const Arr
 CaseFolder read_case_folder(const fs::path& folder) {
   const CaseFile file = read_case_file(folder);
   const Problem* problem = nullptr;
-  try {
+  with_context((folder / "case.json").string(), [&] {
     problem = &find_problem(file.problem);
     find_accuracy(*problem, file.accuracy);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", (folder / "case.json").string(), error.what()));
-  }
+  });
   const auto path_of = [&](const ArraySpec& spec) {
     return folder / "output" / (spec.name + ".npy");
   };

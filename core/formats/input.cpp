@@ -17,22 +17,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string declared_shape(const ArraySpec& spec) {
-  std::vector<std::string> extents;
-  for (const Dim& dim : spec.shape) {
-    if (dim.param.empty()) {
-      extents.push_back(std::to_string(dim.offset));
-    } else {
-      extents.push_back(dim.offset == 0 ? dim.param : fmt::format("{}{:+}", dim.param, dim.offset));
-    }
-  }
-  return "(" + join(extents, ", ") + ")";
-}
-
 void take_sizes(const ArraySpec& spec, const Array& array, Params& params) {
   const auto refused = [&](const std::string& detail) {
-    return InputError(fmt::format("{} has the shape {}, and must be {}{}", spec.name,
-                                  format_shape(array.shape()), declared_shape(spec), detail));
+    return InputError(fmt::format("{} has the shape {}, and must be ({}){}", spec.name,
+                                  format_shape(array.shape()), join(declared_extents(spec), ", "),
+                                  detail));
   };
   if (array.shape().size() != spec.shape.size()) throw refused("");
   for (std::size_t axis = 0; axis < spec.shape.size(); ++axis) {
@@ -132,16 +121,6 @@ std::string input_files(const Problem& problem) {
   return join(files, " and ");
 }
 
-// Runs `action`, and puts the path before the message of an InputError.
-template <class Action>
-void about(const fs::path& path, const Action& action) {
-  try {
-    action();
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
-  }
-}
-
 Params checked(const Problem& problem, Params params) {
   for (auto& [name, value] : params) value = checked_value(find_param(problem.params, name), value);
   return params;
@@ -152,7 +131,7 @@ void load_folder(const fs::path& path, Workload& workload) {
   std::error_code ignored;
   if (exists(path / "case.json", ignored)) {
     const CaseFile file = read_case_file(path);
-    about(path / "case.json", [&] {
+    with_context(path / "case.json", [&] {
       if (file.problem != problem.name) {
         throw InputError(
             fmt::format("it is a case of {}, not of {}", excerpt(file.problem), problem.name));
@@ -162,7 +141,7 @@ void load_folder(const fs::path& path, Workload& workload) {
   }
   const fs::path folder = is_directory(path / "input", ignored) ? path / "input" : path;
   read_folder(folder, workload);
-  about(folder, [&] { settle(workload, true); });
+  with_context(folder, [&] { settle(workload, true); });
 }
 
 void load_file(const fs::path& path, Workload& workload) {
@@ -177,10 +156,10 @@ void load_file(const fs::path& path, Workload& workload) {
     table.values = read_npy(path, void_type(problem, first_input(problem), workload.params));
   } else {
     std::string bytes = read_file(path, kMaxTableBytes);
-    about(path, [&] { table = parse_table(std::move(bytes), problem.table); });
+    with_context(path, [&] { table = parse_table(std::move(bytes), problem.table); });
   }
   for (const std::string& note : table.notes) workload.notes.push_back(path.string() + ": " + note);
-  about(path, [&] {
+  with_context(path, [&] {
     adopt_table(table.values, workload);
     settle(workload, binary && table.values.dtype() != DType::kFloat32);
   });

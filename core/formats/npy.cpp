@@ -106,11 +106,9 @@ Array read_npy(std::istream& stream, std::int64_t size, std::optional<DType> dec
 
 Array read_npy(const std::filesystem::path& path, std::optional<DType> declared) {
   std::ifstream file = open_file(path);
-  try {
+  return with_context(path.string(), [&] {
     return read_npy(file, static_cast<std::int64_t>(file_size(path)), declared);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
-  }
+  });
 }
 
 void write_npy(const std::filesystem::path& path, const Array& array) {

@@ -116,11 +116,7 @@ Results gbench_document(const Json& json) {
   std::size_t index = 0;
   for (const Json& element : json["benchmarks"]) {
     GbenchRow row;
-    try {
-      row = gbench_row(element);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("benchmarks[{}]: {}", index, error.what()));
-    }
+    with_context(fmt::format("benchmarks[{}]", index), [&] { row = gbench_row(element); });
     ++index;
     if (row.aggregate == "BigO" || row.aggregate == "RMS") continue;  // fits, not times
     const auto [group, is_new] = group_of.try_emplace(row.name, groups.size());
@@ -138,11 +134,8 @@ std::optional<Results> results_from_gbench(std::string_view text, std::string_vi
   if (text.find("\"benchmarks\"") == std::string_view::npos) return std::nullopt;
   const Json json = parse_json(without_bare_non_numbers(text), source);
   if (!json.contains("benchmarks") || json.contains("format")) return std::nullopt;
-  try {
-    return gbench_document(json);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("cannot read benchmarks from {}: {}", source, error.what()));
-  }
+  return with_context(fmt::format("cannot read benchmarks from {}", source),
+                      [&] { return gbench_document(json); });
 }
 
 }  // namespace assay

@@ -192,11 +192,8 @@ std::vector<CaseResult> cases_from_json(const Json& json, LiftedSamples& lifted)
   std::vector<CaseResult> cases;
   cases.reserve(json.size());
   for (const Json& element : json) {
-    try {
-      cases.push_back(case_from_json(element, lifted));
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("cases[{}]: {}", cases.size(), error.what()));
-    }
+    with_context(fmt::format("cases[{}]", cases.size()),
+                 [&] { cases.push_back(case_from_json(element, lifted)); });
   }
   default_baselines(json, cases);
   return cases;
@@ -241,11 +238,8 @@ Results results_from_json(std::string_view text, std::string_view source) {
   } catch (const InputError&) {
     json = parse_json(text, source);  // fails too, and names the column that the user sees
   }
-  try {
-    return document_from_json(json, lifted);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("cannot read results from {}: {}", source, error.what()));
-  }
+  return with_context(fmt::format("cannot read results from {}", source),
+                      [&] { return document_from_json(json, lifted); });
 }
 
 void write_results(const std::filesystem::path& path, const Results& results) {

@@ -119,12 +119,13 @@ std::string param_or_none(const Params& params, const std::string& name) {
 
 }  // namespace
 
+bool is_results_file_name(const std::string& name) {
+  return name == "results.json" || (name.starts_with("results-") && name.ends_with(".json"));
+}
+
 std::vector<fs::path> results_files_in(const fs::path& folder) {
   std::error_code ignored;
-  const auto is_ours = [](const std::string& name) {
-    return name == "results.json" || name.starts_with("results-");
-  };
-  return json_files_in(folder, is_ours, ignored);
+  return json_files_in(folder, is_results_file_name, ignored);
 }
 
 Series merged_series(std::string source, std::vector<Results> parts) {

@@ -19,7 +19,10 @@ struct Series {
   bool validated = true;                       // false for Google Benchmark's own files
 };
 
-// Its results.json and results-*.json, sorted; none if there is no such folder.
+// results.json or results-*.json, which are what the reports of a folder read.
+bool is_results_file_name(const std::string& name);
+
+// Its files of such a name, sorted; none if there is no such folder.
 std::vector<std::filesystem::path> results_files_in(const std::filesystem::path& folder);
 
 // Throws InputError if the parts are not of one run: they differ in their device or their number

@@ -24,8 +24,8 @@ double sorted_quantile(const std::vector<double>& sorted, double q) {
 // the true median is binomial with p = 1/2, and each tail may hold 2.5%.
 std::size_t samples_left_out(std::size_t count) {
   constexpr double kTail = 0.025;
-  double log_term =
-      -static_cast<double>(count) * std::numbers::ln2;  // 2^-count itself can underflow
+  // In logarithms, since 2^-count itself can underflow.
+  double log_term = -static_cast<double>(count) * std::numbers::ln2;
   double tail = std::exp(log_term);
   for (std::size_t k = 1; k < count; ++k) {
     log_term += std::log(static_cast<double>(count - k + 1) / static_cast<double>(k));

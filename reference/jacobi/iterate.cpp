@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/bounds.hpp"
 #include "core/elementwise.hpp"
 #include "core/host_memory.hpp"
 
@@ -20,12 +21,6 @@ struct Ending {
 
 Ending ending_of(const Arrays& outputs) {
   return {outputs.at("sweeps").get(0), outputs.at("converged").get(0)};
-}
-
-double largest(std::span<const double> values) {
-  double most = 0;
-  for (const double value : values) most = std::max(most, std::abs(value));
-  return most;
 }
 
 double target_at(std::span<const double> b, std::span<const double> phi, std::size_t i) {
@@ -64,10 +59,10 @@ void iterate(const Workload& workload, std::optional<Ending> claimed, Expected& 
   const double tolerance = params.real("tolerance");
   const std::int64_t check_every = params.integer("check_every");
   const std::int64_t max_sweeps = params.integer("max_sweeps");
-  const double largest_b = largest(b);
-  const double largest_start = largest(start);
+  const double largest_b = largest_magnitude(b);
+  const double largest_start = largest_magnitude(start);
   const auto magnitude = [&](std::span<const double> phi) {
-    return std::max(largest(phi), largest_start) + largest_b;
+    return std::max(largest_magnitude(phi), largest_start) + largest_b;
   };
 
   std::vector<double> phi(start.begin(), start.end());

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/bounds.hpp"
 #include "core/host_memory.hpp"
 #include "core/register.hpp"
 #include "core/workload.hpp"
@@ -19,12 +20,6 @@ constexpr double kRoundoff = 0x1p-24;
 constexpr double kUnderflow = 0x1p-147;  // a few roundings among float32's subnormals
 
 double spacing(const Params& params) { return params.real("length") / params.real("cells"); }
-
-double largest(std::span<const double> values) {
-  double most = 0;
-  for (const double value : values) most = std::max(most, std::abs(value));
-  return most;
-}
 
 // The differences phi[i+1] - phi[i] are the running sums of the right-hand side, less the constant
 // that makes phi periodic. Returns the largest |density - mean|.
@@ -67,12 +62,12 @@ void solve(const Workload& workload, Expected& expected) {
   const double slope = solve_grid(density, spacing(workload.params), field);
   // Any float64 solve: sums of `cells` terms, each as large as the density times the length.
   const double solving =
-      0x1p-50 * workload.params.real("cells") * length * largest(density) + kUnderflow;
+      0x1p-50 * workload.params.real("cells") * length * largest_magnitude(density) + kUnderflow;
   std::ranges::transform(field, expected.bound("grid_field").begin(),
                          [&](double value) { return 2 * kRoundoff * std::abs(value) + solving; });
 
   // Four roundings of the position, times the field's steepest slope, and four of the field.
-  const double strongest = largest(field);
+  const double strongest = largest_magnitude(field);
   const auto x = workload.input<float>("x");
   const auto values = expected.value("particle_field");
   const auto bounds = expected.bound("particle_field");

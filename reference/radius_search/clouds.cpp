@@ -179,8 +179,7 @@ std::string coarse_spacing(const Workload& workload) {
     worst = spacing / radius;
     warning = fmt::format(
         "warning: float32 rounds coordinates near {:.7g} to a spacing of {}, which is coarse "
-        "beside "
-        "the radius {}. Subtract a local origin first",
+        "beside the radius {}. Subtract a local origin first",
         largest, spacing, radius);
   }
   return warning;

@@ -43,22 +43,12 @@ Workload workload_of(std::string_view problem, std::string_view settings) {
 
 Arrays run_variant(const RegisteredVariant& variant, const Workload& workload,
                    const Expected* expected) {
-  if (const auto reason = variant.declines ? variant.declines(workload.params) : "";
-      !reason.empty()) {
+  if (const auto reason = variant.why_declined(workload.params); !reason.empty()) {
     throw Unsupported(reason);
   }
   Workspace workspace(workload, workload,
                       expected != nullptr ? expected->capacity : late_capacities(workload));
-  Executor& executor = executor_for(variant.side);
-  try {
-    Trial trial(variant, executor, workspace);
-    trial.load_real_input();
-    trial.launch({.keep_outputs = true});
-    return trial.outcome().outputs;
-  } catch (...) {
-    executor.recover();
-    throw;
-  }
+  return launch_once(variant, executor_for(variant.side), workspace);
 }
 
 Verdict judge_variant(const RegisteredVariant& variant, const Workload& workload,
