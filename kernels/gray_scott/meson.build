@@ -5,6 +5,8 @@ if with_cuda
     'interleaved.cu',
     'temporal_shared.cu',
     'temporal.cu',
+    'temporal_strip.cu',
+    'temporal_relay.cu',
   )}
   host_kernels += files('graph.cpp')
 endif

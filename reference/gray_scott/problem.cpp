@@ -50,12 +50,14 @@ std::vector<std::string> awkward() {
       "width=4,31,32,33,55,56,57,63,64,65,255,256,257 height=19 steps=9",
       "width=103,104,105,111,112,113,119,120,121,127,128,129 height=19 steps=17",
       "width=207,208,209,223,224,225 height=19 steps=17",
+      "width=221,222,223,224,447,448,449,673 height=19 steps=16",
+      "width=132 height=1,2,3 steps=32",
       "width=68 height=7,8,9,15,16,17,47,48,49,55,56,57,63,64,65 steps=9",
       // At these rates the furthest cell of a halo counts; at the defaults it is below rounding.
       "width=259,260 height=131 du=0.25 dv=0.25 steps=4,8,11",
-      "width=132 height=701 du=0.25 dv=0.25 steps=8",
+      "width=132,445 height=701 du=0.25 dv=0.25 steps=8,16",
       "width=131,132 height=67 init=discs steps=1,64",
-      "width=131 height=67 dt=0.3,1.25 steps=13",
+      "width=131 height=67 dt=0.3,1.25 steps=13,27",
       "width=132 height=67 du=0.1 dv=0.2 feed=0.02 kill=0.05 dt=0.7 steps=13",
   };
 }
@@ -73,7 +75,8 @@ Suites suites() {
                .cpu = {"width=64 height=64", "width=256 height=256", "width=512 height=512",
                        "width=1024 height=1024"}},
       .awkward = {.gpu = awkward()},
-      .sanitized = {.gpu = {"width=1,131,132 height=35 steps=1,13", "width=260 height=1 steps=11"}},
+      .sanitized = {.gpu = {"width=1,131,132 height=35 steps=1,13", "width=260 height=1 steps=11",
+                            "width=131,448 height=3 steps=16"}},
   };
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/format.hpp"
 #include "tests/problems/known_answer.hpp"
 
 namespace assay::testing {
@@ -79,22 +80,23 @@ TEST_P(GrayScott, OnlyFeedAndKillChangeTheTotal) {
 // With nothing but diffusion at a rate of 1/4, a cell n away from a lone 1 holds exactly 4^-n after
 // n steps. On a background of zeros that shows a halo that is one short, however deep it is.
 TEST_P(GrayScott, AnImpulseTravelsOneCellAStepAcrossEverySeam) {
-  constexpr int kSide = 700;
-  for (const int steps : {9, 10, 11, 12}) {
+  for (const int steps : {9, 10, 11, 12, 16}) {
+    const int apart = 2 * steps + 1;
+    const int side = apart * (apart + 3);
     Workload workload = workload_of(
-        "gray_scott", "width=700 height=700 du=0.25 feed=0 steps=" + std::to_string(steps));
+        "gray_scott", fmt::format("width={0} height={0} du=0.25 feed=0 steps={1}", side, steps));
     std::ranges::fill(workload.input<float>("u"), 0.0F);
     std::ranges::fill(workload.input<float>("v"), 0.0F);
     std::vector<int> impulses;
     // Sheared, so that there is one in every column and in every row.
-    for (int i = 0; i < 25 * 25; ++i) {
-      const int x = 13 + i % 25 * 25 + i / 25;
-      const int y = 13 + i / 25 * 26 + i % 25;
-      workload.input<float>("u")[impulses.emplace_back(y * kSide + x)] = 1;
+    for (int i = 0; i < apart * apart; ++i) {
+      const int x = steps + 1 + i % apart * apart + i / apart;
+      const int y = steps + 1 + i / apart * (apart + 1) + i % apart;
+      workload.input<float>("u")[impulses.emplace_back(y * side + x)] = 1;
     }
     const Array u = outputs_of(workload).at("u");
     for (const int at : impulses) {
-      for (const int direction : {-1, 1, -kSide, kSide}) {
+      for (const int direction : {-1, 1, -side, side}) {
         ASSERT_EQ(u.get(at + steps * direction), std::pow(0.25, steps)) << steps << " " << at;
       }
     }
