@@ -71,7 +71,7 @@ Suites suites() {
       .full = {.gpu = {"width=64 height=64", "width=256 height=256", "width=512 height=512",
                        "width=1024 height=1024", "width=2048 height=2048", "width=4096 height=4096",
                        "width=4099 height=3001", "width=8192 height=8192",
-                       "width=32768 height=32800 steps=8"},
+                       "width=32768 height=32800 steps=24"},
                .cpu = {"width=64 height=64", "width=256 height=256", "width=512 height=512",
                        "width=1024 height=1024"}},
       .awkward = {.gpu = awkward()},
