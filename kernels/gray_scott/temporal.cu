@@ -14,11 +14,15 @@ namespace {
 // The relay's passes come first, and the strips' share the other steps evenly.
 struct Schedule {
   explicit Schedule(const Grid& grid) : strip_steps(grid.steps) {
-    // For each step, a strip of the relay costs 16/9 of a narrow one. But it fills the GPU with
-    // fewer bands, which on an H100 is worth the second term.
-    const std::int64_t excess = 16 * ceil_div(grid.width, relay::kKeptColumns) -
-                                9 * ceil_div(grid.width, strip::kept_columns(strip::kMaxDepth));
-    if (excess * grid.height > 20'000) return;
+    // What a row of a strip costs for each step, and what the relay saves by filling the GPU with
+    // fewer bands. They were fitted on an H100.
+    constexpr std::int64_t kRelayCost = 16;
+    constexpr std::int64_t kStripCost = 9;
+    constexpr std::int64_t kRelaySaving = 20'000;
+    const std::int64_t excess =
+        kRelayCost * ceil_div(grid.width, relay::kKeptColumns) -
+        kStripCost * ceil_div(grid.width, strip::kept_columns(strip::kMaxDepth));
+    if (excess * grid.height > kRelaySaving) return;
     relays = grid.steps / relay::kDepth;
     strip_steps = grid.steps % relay::kDepth;
     constexpr int kLeastDepth = 8;  // a shallower pass waits for memory

@@ -20,7 +20,7 @@ struct SharedRow {
   __device__ Row<kRun> take(int lane) const {
     Row<kRun> row;
 #pragma unroll
-    for (int k = 0; k < kVectorsALane; ++k) {
+    for (std::ptrdiff_t k = 0; k < kVectorsALane; ++k) {
       spread(vectors[k * kWarpSize + lane], row.u + k * kVector);
       spread(vectors[(kVectorsALane + k) * kWarpSize + lane], row.v + k * kVector);
     }
@@ -29,7 +29,7 @@ struct SharedRow {
 
   __device__ void put(int lane, const Row<kRun>& row) {
 #pragma unroll
-    for (int k = 0; k < kVectorsALane; ++k) {
+    for (std::ptrdiff_t k = 0; k < kVectorsALane; ++k) {
       vectors[k * kWarpSize + lane] = gathered(row.u + k * kVector);
       vectors[(kVectorsALane + k) * kWarpSize + lane] = gathered(row.v + k * kVector);
     }
@@ -37,12 +37,6 @@ struct SharedRow {
 
   __device__ static int place_of(int field, int vector) {
     return (field * kVectorsALane + vector % kVectorsALane) * kWarpSize + vector / kVectorsALane;
-  }
-  __device__ static void spread(float4 from, float* to) {
-    to[0] = from.x, to[1] = from.y, to[2] = from.z, to[3] = from.w;
-  }
-  __device__ static float4 gathered(const float* from) {
-    return {from[0], from[1], from[2], from[3]};
   }
 
   float4 vectors[kThreads];
@@ -108,6 +102,7 @@ __global__ void __launch_bounds__(kThreads, 2) relay_strip(const __grid_constant
   constexpr int kLag = 2 * kDepth + 2 * kWarps;
   __shared__ SharedPair ring[kRing];
   __shared__ SharedPair handed[kWarps][2];  // by each warp, in this turn and in the one before
+  static_assert(sizeof ring + sizeof handed <= 48 << 10, "the most static shared memory");
   const int lane = threadIdx.x % kWarpSize;
   const int warp = threadIdx.x / kWarpSize;
   const int top = blockIdx.x / pass.strips * pass.band_rows;

@@ -68,6 +68,13 @@ struct Columns {
   int offsets[kVector]{};
 };
 
+__device__ inline void spread(float4 from, float* to) {
+  to[0] = from.x, to[1] = from.y, to[2] = from.z, to[3] = from.w;
+}
+__device__ inline float4 gathered(const float* from) {
+  return {from[0], from[1], from[2], from[3]};
+}
+
 // `columns` are left in the row. If rows are aligned, the last vector may reach into their padding.
 __device__ inline void store_vector(float* target, bool aligned, int columns, float4 values) {
   if (aligned) {

@@ -32,9 +32,10 @@ class Feed {
   }
 
   __device__ static Row<kVector> take(const Slot& slot) {
-    const float4 u = slot[0][threadIdx.x];
-    const float4 v = slot[1][threadIdx.x];
-    return {{u.x, u.y, u.z, u.w}, {v.x, v.y, v.z, v.w}};
+    Row<kVector> row;
+    spread(slot[0][threadIdx.x], row.u);
+    spread(slot[1][threadIdx.x], row.v);
+    return row;
   }
 
  private:
@@ -46,8 +47,8 @@ class Feed {
 __device__ void store_row(const Plane<float>& to, std::int64_t at, int columns,
                           const Row<kVector>& row) {
   const bool aligned = to.pitch % kVector == 0;
-  store_vector(to.u + at, aligned, columns, {row.u[0], row.u[1], row.u[2], row.u[3]});
-  store_vector(to.v + at, aligned, columns, {row.v[0], row.v[1], row.v[2], row.v[3]});
+  store_vector(to.u + at, aligned, columns, gathered(row.u));
+  store_vector(to.v + at, aligned, columns, gathered(row.v));
 }
 
 template <int kDepth>

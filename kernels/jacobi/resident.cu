@@ -47,8 +47,12 @@ __global__ void __launch_bounds__(kMostWarps* kWarpSize) solve_in_block(System s
   bool converged = false;
   for (int next_check = 0; done < system.max_sweeps && !converged;) {
     const Pass pass = system.pass_after(done, next_check, kHalo);
-    double change = kRun == kShortRun ? window.template run_unrolled<kHalo - 1>(pass, first, end)
-                                      : window.run(pass, first, end);
+    double change = 0;
+    if constexpr (kRun == kShortRun) {
+      change = window.template run_unrolled<kHalo - 1>(pass, first, end);
+    } else {
+      change = window.run(pass, first, end);
+    }
     if (pass.checks) change = Reduce(storage[warp]).Sum(change);
     __syncthreads();  // or a fast warp would overwrite what a slow one has not read yet
     if (lane == 0) changes[warp] = change;

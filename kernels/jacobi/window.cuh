@@ -47,7 +47,8 @@ struct Window {
     return pass.checks ? sweep<true>(first, end) : 0;
   }
 
-  // As run(). With no loop between them, kStraight sweeps overlap each other's shuffles.
+  // As run(), up to rounding. With no loop between them, kStraight sweeps overlap each other's
+  // shuffles.
   template <int kStraight>
   __device__ double run_unrolled(Pass pass, int first, int end) {
     int left = pass.sweeps - (pass.checks ? 1 : 0);
@@ -69,6 +70,7 @@ struct Window {
 #pragma unroll
     for (int k = 0; k < kRun; ++k) {
       const double right = k + 1 < kRun ? phi[k + 1] : 0;
+      // A cell at either end gets its outer neighbour after the loop.
       const double inner = k == 0 ? right : left;
       const double sum = k == 0 || k + 1 == kRun ? inner : left + right;
       left = phi[k];

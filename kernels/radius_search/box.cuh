@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include <cub/block/block_reduce.cuh>
+#include <cuda/std/array>
 
 #include "kernels/cuda/launch.cuh"
 
@@ -29,18 +30,20 @@ class SharedBox {
  public:
   // Every lane calls it.
   __device__ void include(const Box& box) {
-    const float sides[] = {-box.low.x, -box.low.y, -box.low.z, box.high.x, box.high.y, box.high.z};
+    const auto sides = sides_of(box);
 #pragma unroll
     for (int k = 0; k < 6; ++k) {
       float side = sides[k];
       for (int offset = kWarpSize / 2; offset > 0; offset /= 2) {
         side = fmaxf(side, __shfl_xor_sync(kAllLanes, side, offset));
       }
-      if (threadIdx.x % kWarpSize == 0) atomicMax(ranks_ + k, rank(side));
+      // Most warps have nothing to add, and a read is cheaper than a contended atomic.
+      if (threadIdx.x % kWarpSize == 0 && rank(side) > __ldcg(ranks_ + k))
+        atomicMax(ranks_ + k, rank(side));
     }
   }
 
-  // Every thread calls it, once. Far quicker, since the atomics of all warps meet on six words.
+  // Every thread calls it, once. It is quicker, since one thread a block goes to the six words.
   template <int kThreads>
   __device__ void include_block(const Box& own) {
     using Reduce = cub::BlockReduce<Box, kThreads>;
@@ -49,7 +52,10 @@ class SharedBox {
       a.include(b);
       return a;
     });
-    if (threadIdx.x < kWarpSize) include(threadIdx.x == 0 ? whole : Box{});
+    if (threadIdx.x != 0) return;
+    const auto sides = sides_of(whole);
+#pragma unroll
+    for (int k = 0; k < 6; ++k) atomicMax(ranks_ + k, rank(sides[k]));
   }
 
   __device__ Box get() const {
@@ -59,6 +65,10 @@ class SharedBox {
  private:
   static constexpr unsigned kSign = 1U << 31U;
 
+  // Each grows as the box does.
+  __device__ static cuda::std::array<float, 6> sides_of(const Box& box) {
+    return {-box.low.x, -box.low.y, -box.low.z, box.high.x, box.high.y, box.high.z};
+  }
   // Floats as unsigned integers in the same order.
   __device__ static unsigned rank(float value) {
     const unsigned bits = __float_as_uint(value);

@@ -1,3 +1,4 @@
+// A survey chooses the cells. Then the items of each cell are counted, and put in their places.
 #include "kernels/radius_search/cell_sort.cuh"
 
 #include <algorithm>
@@ -32,15 +33,16 @@ struct RadiusTally {
 
 __device__ void choose_cells(Survey& survey, int table_size) {
   const Box box = survey.box.get();
-  const float radii = __ldcg(&survey.radii);
+  const float radius_count = __ldcg(&survey.radius_count);
   const float largest = __int_as_float(__ldcg(&survey.largest));
   const float furthest = fmaxf(fmaxf(fmaxf(-box.low.x, box.high.x), fmaxf(-box.low.y, box.high.y)),
                                fmaxf(-box.low.z, box.high.z));
   // A little over the geometric mean, so that rounding does not add a row of cells.
-  const float typical = radii > 0 ? 1.01F * exp2f(__ldcg(&survey.log_radii) / radii) : 0;
+  const float typical =
+      radius_count > 0 ? 1.01F * exp2f(__ldcg(&survey.log_radii) / radius_count) : 0;
   const float side = fminf(fmaxf(fmaxf(typical, furthest * 0x1p-40F), 1e-30F), 1e30F);
   const int entries = __ldcg(&survey.apart) != 0 ? table_size : 2 * table_size;
-  survey.cells = Cells(box, radii > 0 ? side : fmaxf(furthest * 0x1p-20F, side), entries);
+  survey.cells = Cells(box, radius_count > 0 ? side : fmaxf(furthest * 0x1p-20F, side), entries);
   if (fminf(largest, 1e30F) > kWidestRadius * side) {
     survey.refusal = static_cast<int>(Refusal::kTooWide);
   }
@@ -75,7 +77,7 @@ __global__ void __launch_bounds__(kThreads) take_survey(SortedCloud cloud) {
   if (apart) survey.apart = 1;
   if (unequal) survey.unequal = 1;
   atomicAdd(&survey.log_radii, radii.log_sum);
-  atomicAdd(&survey.radii, radii.count);
+  atomicAdd(&survey.radius_count, radii.count);
   atomicMax(&survey.largest, __float_as_int(radii.largest));
   __threadfence();  // or the last block could see this one arrive, and miss what it found
   if (atomicAdd(&survey.arrived, 1) == gridDim.x - 1) choose_cells(survey, cloud.table_size);
@@ -100,6 +102,7 @@ __global__ void __launch_bounds__(kThreads)
   const std::int64_t entry = std::int64_t{threadIdx.x} * gridDim.x + blockIdx.x;
   if (threadIdx.x < kSlabs) next[threadIdx.x] = kPlace ? starts[entry] : 0;
   const Cells cells = cloud.survey->cells;
+  const unsigned points = cloud.count;
   const unsigned end = count_items(cloud);
   const unsigned first = blockIdx.x * kThreads * kSlabRun + threadIdx.x;
   float4 items[kSlabRun];
@@ -114,7 +117,7 @@ __global__ void __launch_bounds__(kThreads)
     const unsigned i = first + k * kThreads;
     if (i >= end) break;
     const int slab = (cells.index_at(items[k].x, items[k].y, items[k].z) >> shift) +
-                     (i < cloud.count ? 0 : kSlabsATable);
+                     (i < points ? 0 : kSlabsATable);
     const int place = atomicAdd(next + slab, 1);
     if (kPlace) sorted[place] = items[k];
   }

@@ -17,11 +17,11 @@ enum class Refusal : std::uint8_t { kNone, kTooWide, kTooCrowded };
 // All zero bytes at the start of a launch.
 struct Survey {
   SharedBox box;
-  float log_radii;  // summed over those that are not 0
-  float radii;      // how many those are
-  int unequal;      // whether any radius differs from the first
-  int largest;      // the bits of the largest
-  int apart;        // whether any query is not at the point of the same index
+  float log_radii;     // summed over those that are not 0
+  float radius_count;  // how many those are
+  int unequal;         // whether any radius differs from the first
+  int largest;         // the bits of the largest
+  int apart;           // whether any query is not at the point of the same index
   unsigned arrived;
   int refusal;  // a Refusal
   Cells cells;

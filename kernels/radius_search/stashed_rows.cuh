@@ -14,15 +14,15 @@ namespace assay::radius_search {
 // Counts a row, and keeps it if it is short, so that it need not be searched for again.
 class Stasher {
  public:
-  static constexpr int kSlots = 32;          // one cache line
-  static constexpr int kPitch = kSlots + 4;  // the odd vector takes what does not fit
+  static constexpr int kCapacity = 32;          // one cache line
+  static constexpr int kPitch = kCapacity + 4;  // the odd vector takes what does not fit
   using Stage = int4[kPitch / 4];
 
   __device__ explicit Stasher(Stage& stage) : stage_(stage) {}
 
-  __device__ void add(int point) { (&stage_->x)[min(count_++, kSlots)] = point; }
+  __device__ void add(int point) { (&stage_->x)[min(count_++, kCapacity)] = point; }
   __device__ void add_chosen(const float4* points, unsigned bits) {
-    if (count_ + __popc(bits) > kSlots) {
+    if (count_ + __popc(bits) > kCapacity) {
       count_ += __popc(bits);
       return;
     }
@@ -30,7 +30,7 @@ class Stasher {
   }
   __device__ void add_all(bool wanted, const float4* points, int size) {
     if (!wanted) return;
-    if (count_ + size > kSlots) {
+    if (count_ + size > kCapacity) {
       count_ += size;
     } else {
       for (int i = 0; i < size; ++i) add(index_of(__ldg(points + i)));
@@ -38,12 +38,13 @@ class Stasher {
   }
 
   __device__ int count() const { return count_; }
-  __device__ bool overflowed() const { return count_ > kSlots; }
+  __device__ bool overflowed() const { return count_ > kCapacity; }
 
-  // The whole warp calls it. Whole sectors leave, since memory must first read a part of one.
+  // The whole warp calls it. Whole sectors leave, since a partly written one must first be read.
   __device__ void finish(int row, std::int32_t* stash) const {
-    constexpr int kVectors = kSlots / 4;
-    __syncwarp();  // or a lane would read slots that their owner has not written yet
+    constexpr int kVectors = kCapacity / 4;
+    constexpr int kSector = 8;  // indices
+    __syncwarp();               // or a lane would read indices that their owner has not written yet
     const int lane = threadIdx.x % kWarpSize;
     const int vector = lane % kVectors;
     const int kept = overflowed() ? 0 : count_;
@@ -51,8 +52,8 @@ class Stasher {
     for (int turn = 0; turn < kVectors; ++turn) {
       const int owner = turn * (kWarpSize / kVectors) + lane / kVectors;
       const std::int64_t place = __shfl_sync(kAllLanes, row, owner);
-      if (vector / 2 * 8 >= __shfl_sync(kAllLanes, kept, owner)) continue;
-      __stcs(reinterpret_cast<int4*>(stash + place * kSlots) + vector,
+      if (4 * vector / kSector * kSector >= __shfl_sync(kAllLanes, kept, owner)) continue;
+      __stcs(reinterpret_cast<int4*>(stash + place * kCapacity) + vector,
              stage_[(owner - lane) * (kPitch / 4) + vector]);
     }
   }
@@ -90,31 +91,31 @@ __global__ void __launch_bounds__(kSearchThreads)
 __device__ inline void unstash(const Tally& tally, int row, const std::int64_t* offsets,
                                std::int32_t* indices) {
   constexpr int kHalf = kWarpSize / 2;
-  static_assert(Stasher::kSlots == 2 * kHalf);
+  static_assert(Stasher::kCapacity == 2 * kHalf);
   const int lane = threadIdx.x % kWarpSize;
   const std::int64_t begin = offsets[min(row, tally.queries)];
   const std::int64_t count = offsets[min(row + 1, tally.queries)] - begin;
-  const int kept = count > Stasher::kSlots ? 0 : static_cast<int>(count);
-  const std::int32_t* stash = tally.stash + std::int64_t{row - lane} * Stasher::kSlots;
+  const int kept = count > Stasher::kCapacity ? 0 : static_cast<int>(count);
+  const std::int32_t* stash = tally.stash + std::int64_t{row - lane} * Stasher::kCapacity;
 
   for (int first = 0; __any_sync(kAllLanes, first < kept ? 1 : 0) != 0; first += kHalf) {
-    const int slot = first + lane % kHalf;
+    const int entry = first + lane % kHalf;
     std::int32_t found[kHalf];  // all the loads are in flight before the first store
 #pragma unroll
     for (int turn = 0; turn < kHalf; ++turn) {
       const int owner = 2 * turn + lane / kHalf;
-      const bool held = slot < __shfl_sync(kAllLanes, kept, owner);
-      found[turn] = held ? __ldcs(stash + owner * Stasher::kSlots + slot) : -1;
+      const bool held = entry < __shfl_sync(kAllLanes, kept, owner);
+      found[turn] = held ? __ldcs(stash + (owner * Stasher::kCapacity + entry)) : -1;
     }
 #pragma unroll
     for (int turn = 0; turn < kHalf; ++turn) {
       const std::int64_t target = __shfl_sync(kAllLanes, begin, 2 * turn + lane / kHalf);
-      if (found[turn] >= 0) indices[target + slot] = found[turn];
+      if (found[turn] >= 0) indices[target + entry] = found[turn];
     }
   }
 }
 
-// A thread copies the row of its number, and searches again for that of its slot if it is long.
+// Threads copy the short rows in the output's order, and search for the long ones in the search's.
 template <class Search>
 __global__ void __launch_bounds__(kSearchThreads)
     fill_from_stash(const __grid_constant__ Search search, Tally tally, const std::int64_t* offsets,
@@ -137,7 +138,7 @@ class StashedRows {
       : task_(task),
         blocks_(blocks_for(task.queries, kSearchThreads)),
         tally_{task.queries, bind.scratch<int>(task.queries + 1),
-               bind.scratch<std::int32_t>(std::int64_t{task.queries} * Stasher::kSlots),
+               bind.scratch<std::int32_t>(std::int64_t{task.queries} * Stasher::kCapacity),
                bind.scratch<unsigned>(std::int64_t{blocks_} * kSearchThreads / kWarpSize)},
         scanner_(task.queries + 1, bind) {}
 

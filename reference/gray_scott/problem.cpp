@@ -57,7 +57,7 @@ std::vector<std::string> awkward() {
       "width=259,260 height=131 du=0.25 dv=0.25 steps=4,8,11",
       "width=132,445 height=701 du=0.25 dv=0.25 steps=8,16",
       "width=131,132 height=67 init=discs steps=1,64",
-      "width=131 height=67 dt=0.3,1.25 steps=13,27",
+      "width=131 height=67 dt=0.3,1.25 steps=13,16,27",
       "width=132 height=67 du=0.1 dv=0.2 feed=0.02 kill=0.05 dt=0.7 steps=13",
   };
 }
@@ -76,7 +76,7 @@ Suites suites() {
                        "width=1024 height=1024"}},
       .awkward = {.gpu = awkward()},
       .sanitized = {.gpu = {"width=1,131,132 height=35 steps=1,13", "width=260 height=1 steps=11",
-                            "width=131,448 height=3 steps=16"}},
+                            "width=131,448 height=3 steps=16,32"}},
   };
 }
 
