@@ -2,7 +2,8 @@
 //
 // `naive` asks for each value five times; this asks about once, and a thread has several loads in
 // flight. But the caches were already absorbing the repeats, and a step is still a pass over
-// memory, so it gains little. Loses on small grids, which have too few tiles to fill the GPU.
+// memory, so it gains little. Loses on small grids, which have too few tiles to fill the GPU, and
+// by a few percent on some large ones of odd shape, such as 3001x4099.
 #include "kernels/gray_scott/tiles.cuh"
 
 namespace assay::gray_scott::tiled {
