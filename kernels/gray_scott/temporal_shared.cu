@@ -6,6 +6,7 @@
 // Loses on thin grids, where most of a window lies outside.
 #include <algorithm>
 
+#include "kernels/gray_scott/mirrored.cuh"
 #include "kernels/gray_scott/tiles.cuh"
 
 namespace assay::gray_scott::temporal_shared {
@@ -18,13 +19,6 @@ constexpr int kTile = kWindow - 2 * kDepth;
 constexpr int kThreads = kWindow * kWindow / kRun;
 static_assert(kWindow % kRun == 0 && kTile > 0);
 using Tiling = Tiles<kTile, kTile>;
-
-// Beyond an edge lies the grid's mirror image. It evolves as the grid does, so the cell just
-// outside equals the border cell at every step. A grid smaller than the window reflects repeatedly.
-__device__ int mirrored(int i, int extent) {
-  while (i < 0 || i >= extent) i = i < 0 ? -1 - i : extent - 1 - (i - extent);
-  return i;
-}
 
 __device__ bool in_tile(int i) { return i >= kDepth && i < kDepth + kTile; }
 
@@ -54,10 +48,12 @@ __global__ void __launch_bounds__(kThreads, 2)
   const int y = corner.y - kDepth + top;
 
   // The branches of the mirroring come first, so that the loads go out together.
-  const int source_x = mirrored(x, static_cast<int>(grid.width));
+  const int source_x = Mirrored(x, static_cast<int>(grid.width)).index;
   int source_y[kRun];
 #pragma unroll
-  for (int k = 0; k < kRun; ++k) source_y[k] = mirrored(y + k, static_cast<int>(grid.height));
+  for (int k = 0; k < kRun; ++k) {
+    source_y[k] = Mirrored(y + k, static_cast<int>(grid.height)).index;
+  }
   Cell run[kRun];
 #pragma unroll
   for (int k = 0; k < kRun; ++k) run[k] = load(from, source_y[k] * grid.width + source_x);

@@ -150,16 +150,23 @@ __global__ void __launch_bounds__(kSearchThreads)
   if (slot == 0) counts[queries] = 0;
 }
 
+// The whole warp calls it.
+template <class Search>
+__device__ void fill_row(const Search& search, const Query& query, const std::int64_t* offsets,
+                         std::int32_t* indices) {
+  __shared__ Writer::Stage stages[kSearchThreads];
+  Writer writer(stages[threadIdx.x], indices, offsets[max(query.row, 0)], offsets[query.row + 1]);
+  search.run(query, writer);
+  writer.finish();
+}
+
 template <class Search>
 __global__ void __launch_bounds__(kSearchThreads)
     fill_rows(const __grid_constant__ Search search, int queries, const std::int64_t* offsets,
               std::int32_t* indices) {
-  __shared__ Writer::Stage stages[kSearchThreads];
   const int slot = blockIdx.x * kSearchThreads + threadIdx.x;
   const Query query = slot < queries ? search.query(slot) : Query();
-  Writer writer(stages[threadIdx.x], indices, offsets[max(query.row, 0)], offsets[query.row + 1]);
-  search.run(query, writer);
-  writer.finish();
+  fill_row(search, query, offsets, indices);
 }
 
 class Rows {

@@ -120,16 +120,13 @@ template <class Search>
 __global__ void __launch_bounds__(kSearchThreads)
     fill_from_stash(const __grid_constant__ Search search, Tally tally, const std::int64_t* offsets,
                     std::int32_t* indices) {
-  __shared__ Writer::Stage stages[kSearchThreads];
   const int slot = blockIdx.x * kSearchThreads + threadIdx.x;
   const unsigned overflowed = tally.overflowed[slot / kWarpSize];
   unstash(tally, slot, offsets, indices);
   if (overflowed == 0) return;
 
   const Query query = (overflowed >> (slot % kWarpSize) & 1U) != 0 ? search.query(slot) : Query();
-  Writer writer(stages[threadIdx.x], indices, offsets[max(query.row, 0)], offsets[query.row + 1]);
-  search.run(query, writer);
-  writer.finish();
+  fill_row(search, query, offsets, indices);
 }
 
 class StashedRows {
