@@ -5,7 +5,7 @@
 // reflects repeatedly.
 #pragma once
 
-namespace assay::gray_scott {
+namespace assay::gray_scott::temporal {
 
 struct Mirrored {
   __device__ Mirrored(int position, int size) : extent(size) {
@@ -29,4 +29,4 @@ struct Mirrored {
   int direction = 1;
 };
 
-}  // namespace assay::gray_scott
+}  // namespace assay::gray_scott::temporal

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <limits>
 
 #include "kernels/cuda/launch.cuh"
 #include "kernels/gray_scott/args.hpp"
@@ -38,11 +39,23 @@ struct Pass {
   int strips;
   int band_rows;
 
-  // Bands as tall as still give `blocks` blocks: each repeats 2 * depth rows of its neighbours.
-  // Returns how many blocks that takes.
+  // Chooses the bands that end soonest when `blocks` run at a time, and returns how many blocks
+  // that takes. Tall bands repeat fewer of their neighbours' rows, but on a wide grid one round of
+  // them can leave up to half the GPU idle.
   unsigned divide(int strip_columns, int blocks) {
+    constexpr std::int64_t kMostRounds = 8;
+    constexpr std::int64_t kRepeatedRows = 32;  // by a band of the deepest pass
     strips = static_cast<int>(ceil_div(width, strip_columns));
-    band_rows = static_cast<int>(ceil_div(height, std::max(blocks / strips, 1)));
+    std::int64_t least_rows = std::numeric_limits<std::int64_t>::max();
+    for (std::int64_t rounds = 1; rounds <= kMostRounds; ++rounds) {
+      const std::int64_t bands = std::max<std::int64_t>(rounds * blocks / strips, 1);
+      const std::int64_t rows = ceil_div(height, bands);
+      const std::int64_t rows_in_turn =
+          ceil_div(strips * ceil_div(height, rows), blocks) * (rows + kRepeatedRows);
+      if (rows_in_turn >= least_rows) continue;
+      least_rows = rows_in_turn;
+      band_rows = static_cast<int>(rows);
+    }
     return strips * blocks_for(height, band_rows);
   }
 };
@@ -59,7 +72,7 @@ __host__ __device__ constexpr int halo(int depth) {
 }
 __host__ __device__ constexpr int kept_columns(int depth) { return kColumns - 2 * halo(depth); }
 
-// How many blocks a pass over `cells` should have.
+// How many blocks of a pass over `cells` should run at a time.
 int best_blocks(std::int64_t cells, int depth);
 void enqueue(Pass pass, int depth, int blocks, Stream stream);
 

@@ -19,6 +19,7 @@ constexpr int kTile = kWindow - 2 * kDepth;
 constexpr int kThreads = kWindow * kWindow / kRun;
 static_assert(kWindow % kRun == 0 && kTile > 0);
 using Tiling = Tiles<kTile, kTile>;
+using temporal::Mirrored;
 
 __device__ bool in_tile(int i) { return i >= kDepth && i < kDepth + kTile; }
 
