@@ -169,6 +169,15 @@ void drop_cases(
   std::erase_if(plan, [](const PlannedWorkload& planned) { return planned.variants.empty(); });
 }
 
+std::vector<std::string> case_ids(const std::vector<PlannedWorkload>& plan) {
+  std::vector<std::string> ids;
+  for (const PlannedWorkload& planned : plan) {
+    for (const RegisteredVariant* variant : planned.variants)
+      ids.push_back(case_id(*planned.problem, variant->name, planned.params));
+  }
+  return ids;
+}
+
 double cost_of(const PlannedWorkload& workload) {
   // A case is a sampling budget, plus moving and judging its arrays a few times.
   constexpr double kCaseS = 0.3;

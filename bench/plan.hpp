@@ -46,6 +46,8 @@ void drop_cases(
     std::vector<PlannedWorkload>& plan,
     const std::function<bool(const PlannedWorkload&, const RegisteredVariant&)>& unwanted);
 
+std::vector<std::string> case_ids(const std::vector<PlannedWorkload>& plan);
+
 // A rough, machine-independent guess at the seconds that a workload takes.
 double cost_of(const PlannedWorkload& workload);
 

@@ -30,13 +30,24 @@ std::string why_not_resumable(const Results& earlier, const Context& now, const 
     }
   }
   for (const CaseResult& result : earlier.cases) {
-    if (!digests.contains(result.id) || is_worth_retrying(result)) continue;
-    if (result.input_digest != digests.at(result.id)) return result.id + " had another input";
+    if (is_worth_retrying(result)) continue;
+    if (digests.contains(result.id) && result.input_digest != digests.at(result.id))
+      return result.id + " had another input";
     if (result.seed != job.seed) return result.id + " had another seed";
     if (result.timed() && (result.cache_mode == "warm") != job.warm)
       return result.id + " had another cache mode";
   }
   return "";
+}
+
+std::vector<std::string> left_pending(const Results& earlier,
+                                      const std::vector<PlannedWorkload>& plan) {
+  const std::vector<std::string> planned = case_ids(plan);
+  std::set<std::string> covered(planned.begin(), planned.end());
+  for (const CaseResult& result : earlier.cases) covered.insert(result.id);
+  std::vector<std::string> left = earlier.context.pending;
+  std::erase_if(left, [&](const std::string& id) { return covered.contains(id); });
+  return left;
 }
 
 std::vector<CaseResult> take_finished(Results earlier, std::vector<PlannedWorkload>& plan) {

@@ -13,6 +13,10 @@ namespace assay {
 std::string why_not_resumable(const Results& earlier, const Context& now, const Job& job,
                               const std::vector<PlannedWorkload>& plan);
 
+// The ids that `earlier` was cut off before, and that `plan` will not run either.
+std::vector<std::string> left_pending(const Results& earlier,
+                                      const std::vector<PlannedWorkload>& plan);
+
 // Takes the cases that `earlier` holds out of the plan, and returns those to keep. A case that was
 // skipped, timed out, or passed without being timed is tried again.
 std::vector<CaseResult> take_finished(Results earlier, std::vector<PlannedWorkload>& plan);

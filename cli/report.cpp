@@ -33,7 +33,7 @@ std::string gbench_report(const Report& report) {
   if (report.series.size() > 1) {
     throw InputError("Google Benchmark's format holds one run, so name one file or folder");
   }
-  return gbench_json(report.series[0].results);
+  return series_gbench_json(report.series[0]);
 }
 
 struct Format {

@@ -90,6 +90,13 @@ void resume_from(const fs::path& file, const Options& options, Session& session,
       why_not_resumable(earlier, session.results.context, options.timing_job(), plan);
   if (obstacle.empty()) {
     session.results.context.label = earlier.context.label;
+    const auto& left = session.results.context.pending = left_pending(earlier, plan);
+    if (!left.empty()) {
+      print_message(
+          fmt::format("note: the run stays incomplete, since it lacks {} that these arguments "
+                      "leave out, such as {}",
+                      counted(std::ssize(left), "case"), left.front()));
+    }
     session.results.cases = take_finished(std::move(earlier), plan);
     print_message(fmt::format("keeping {} from {}",
                               counted(std::ssize(session.results.cases), "case"), file.string()));
@@ -122,11 +129,7 @@ void time_finalists_again(const Options& options, Session& session,
 int list_cases(const Options& options, const Invocation& invocation,
                std::vector<PlannedWorkload>& plan) {
   settle_plan(plan, options.request, Session(options, invocation, Task::kDescribe).has_gpu());
-  for (const PlannedWorkload& planned : share_of(plan, options.shard)) {
-    for (const RegisteredVariant* variant : planned.variants) {
-      print_result(case_id(*planned.problem, variant->name, planned.params) + "\n");
-    }
-  }
+  for (const std::string& id : case_ids(share_of(plan, options.shard))) print_result(id + "\n");
   return kAllWell;
 }
 
@@ -173,7 +176,7 @@ int run(Options options, const Invocation& invocation) {
   }
   write_page(options.out);
   if (!options.gbench_out.empty())
-    write_file(options.gbench_out, gbench_json(read_series(options.out).results));
+    write_file(options.gbench_out, series_gbench_json(read_series(options.out)));
   return exit_code;
 }
 

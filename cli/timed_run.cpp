@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <iterator>
+
 #include "cli/out_folder.hpp"
 #include "core/error.hpp"
 #include "core/format.hpp"
@@ -11,6 +14,18 @@
 #include "reports/terminal.hpp"
 
 namespace assay::cli {
+namespace {
+
+constexpr const char* kPageName = "report.html";
+
+// If this run dies, a page of the results that it replaces would pass for its own.
+void remove_page(const std::filesystem::path& folder) {
+  std::error_code ignored;
+  const std::filesystem::path page = folder / kPageName;
+  if (is_regular_file(symlink_status(page, ignored))) remove(page, ignored);
+}
+
+}  // namespace
 
 void TimingOptions::declare_timing(Arguments& arguments) {
   declare_selectors(arguments);
@@ -54,9 +69,13 @@ void time_plan(const TimingOptions& options, Session& session,
   if (!options.label.empty()) context.label = options.label;
   context.suite = options.suite;
   const TerminalStyle style = style_for(STDOUT_FILENO);
+  const std::vector<std::string> left_out = context.pending;
+  std::ranges::move(case_ids(plan), std::back_inserter(context.pending));
   GrowingResults growing(file, session.results);
-  const auto conclude = [&](bool complete) {
-    growing.finish(complete);
+  remove_page(file.parent_path());
+  const auto conclude = [&](bool finished) {
+    if (finished) context.pending = left_out;
+    growing.finish(finished && left_out.empty());
     print_result(terminal_summary(session.results, style));
     print_message("wrote " + file.string());
   };
@@ -86,8 +105,8 @@ void write_page(const std::filesystem::path& folder) {
   }
   const bool sharded = files[0].filename().string().find("-of-") != std::string::npos;
   if (sharded && (!series.missing_shards.empty() || !series.results.context.complete)) return;
-  write_file(folder / "report.html", html_report(Report({&series, 1})));
-  print_message("wrote " + (folder / "report.html").string());
+  write_file(folder / kPageName, html_report(Report({&series, 1})));
+  print_message("wrote " + (folder / kPageName).string());
 }
 
 }  // namespace assay::cli

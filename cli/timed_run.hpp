@@ -26,7 +26,8 @@ struct TimingOptions : WorkloadOptions {
   Job timing_job() const;
 };
 
-// Prints the tables, and keeps `file` current, also if an exception ends the run.
+// Prints the tables, and keeps `file` current, also if an exception ends the run. It stays
+// incomplete if the session came with pending cases.
 void time_plan(const TimingOptions& options, Session& session,
                const std::vector<PlannedWorkload>& plan, const std::filesystem::path& file);
 

@@ -84,14 +84,11 @@ void add_aggregates(std::string& text, const CaseResult& result, int family) {
   add("cv", mean > 0 ? deviation / mean : 0);
 }
 
-}  // namespace
-
-std::string gbench_json(const Results& results) {
-  std::string text =
-      "{\"context\":" + dump_json(context_json(results.context)) + ",\n\"benchmarks\":[";
+std::string document(const Context& context, const std::vector<CaseResult>& cases) {
+  std::string text = "{\"context\":" + dump_json(context_json(context)) + ",\n\"benchmarks\":[";
   const std::size_t first_row = text.size();
   int family = 0;
-  for (const CaseResult& result : results.cases) {
+  for (const CaseResult& result : cases) {
     if (!result.timed()) continue;
     add_samples(text, result, family);
     add_aggregates(text, result, family);
@@ -100,6 +97,19 @@ std::string gbench_json(const Results& results) {
   if (family > 0) text[first_row] = ' ';  // no comma before it
   text += "\n]}\n";
   return text;
+}
+
+}  // namespace
+
+std::string gbench_json(const Results& results) { return document(results.context, results.cases); }
+
+std::string series_gbench_json(const Series& series) {
+  Context context = series.results.context;
+  for (const std::string& shard : series.missing_shards) {
+    context.complete = false;
+    context.warnings.push_back("missing: " + shard);
+  }
+  return document(context, series.results.cases);
 }
 
 }  // namespace assay

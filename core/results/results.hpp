@@ -45,6 +45,7 @@ struct Context {
   int shard = 0;                      // from 0
   int shards = 0;                     // 0 if the run was not sharded
   bool complete = true;               // false while the run goes on, and if it was interrupted
+  std::vector<std::string> pending;   // while incomplete, ids that must get a case to complete it
 };
 
 struct PhaseTime {

@@ -38,6 +38,7 @@ static void fields(auto& io, Is<Context> auto& context) {
   io.sparse("shards", context.shards);
   if (context.shards > 0) io.stated("shard", context.shard);
   io.stated("complete", context.complete);
+  io.sparse("pending", context.pending);
 }
 
 static void fields(auto& io, Is<Counters> auto& counters) {

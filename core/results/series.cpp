@@ -37,14 +37,20 @@ void merge_context(Series& series, const Context& part) {
     refuse_mixture(series.source, fmt::format("one in {} shards, one in {}",
                                               std::max(whole.shards, 1), std::max(part.shards, 1)));
   }
-  if (part.details.contains("plan") && whole.details.contains("plan") &&
-      part.details.at("plan") != whole.details.at("plan")) {
+  const auto differ_in = [&](const std::string& detail) {
+    return part.details.contains(detail) && whole.details.contains(detail) &&
+           part.details.at(detail) != whole.details.at(detail);
+  };
+  if (differ_in("plan")) {
     refuse_mixture(series.source, "its shards were given different cases, seeds or inputs");
   }
   if (part.commit != whole.commit) {
     add_new_warnings(whole.warnings,
                      {fmt::format("the files come from different commits, {} and {}", whole.commit,
                                   part.commit)});
+  } else if (differ_in("build")) {
+    add_new_warnings(whole.warnings,
+                     {"the files come from different builds of assay or of a plug-in"});
   }
   add_new_warnings(whole.warnings, part.warnings);
   whole.complete = whole.complete && part.complete;

@@ -36,6 +36,7 @@ class NothingIsLost : public UnrulyTest {
     EXPECT_TRUE(eventually([&] { return !is_running(text_of("hanging")); }));
     const Results results = results_in("o/results.json");
     EXPECT_FALSE(results.context.complete);
+    EXPECT_GT(results.context.pending.size(), results.cases.size());
     EXPECT_TRUE(case_of(results, "cpu").timed());
     return ran;
   }

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/results/results_file.hpp"
 #include "core/text.hpp"
 #include "tests/support/program.hpp"
 
@@ -41,10 +42,20 @@ TEST_F(Shards, AMissingOneIsNamedUntilItArrives) {
   const Ran report = assay("report o --format csv");
   EXPECT_EQ(report.code, 1);
   EXPECT_TRUE(contains(report.err, "shard 0 of 2"));
+  const std::string gbench = assay("report o --format gbench").out;
+  EXPECT_TRUE(contains(gbench, R"("assay_complete":false)"));
+  EXPECT_TRUE(contains(gbench, "missing: shard 0 of 2"));
   ASSERT_EQ(assay(kRun + "--shard 0/2").code, 0);
   EXPECT_EQ(assay("report o --format csv").code, 0);
   EXPECT_TRUE(exists(folder / "o/report.html"));
   EXPECT_EQ(assay(kRun + "--shard 0/3").code, 2);
+}
+
+TEST_F(Shards, LeaveNoPageOfTheRunThatTheyReplace) {
+  ASSERT_EQ(assay(kRun).code, 0);
+  ASSERT_TRUE(exists(folder / "o/report.html"));
+  ASSERT_EQ(assay(kRun + "--shard 1/2 --overwrite").code, 0);
+  EXPECT_FALSE(exists(folder / "o/report.html"));
 }
 
 TEST_F(Shards, OfDifferentPlansAreNotOneRun) {
@@ -89,6 +100,24 @@ TEST_F(Shards, ResumeKeepsWhatIsThereAndRunsTheRest) {
   EXPECT_EQ(after.cases.at(0).samples_s, before.samples_s);
 }
 
+TEST_F(Shards, ResumeCompletesARunOnlyOnceItHasEveryCase) {
+  ASSERT_EQ(assay(kRun).code, 0);
+  Results cut_short = results_in("o/results.json");
+  for (const CaseResult& result : cut_short.cases) cut_short.context.pending.push_back(result.id);
+  cut_short.cases.resize(1);
+  cut_short.context.complete = false;
+  write_results(folder / "o/results.json", cut_short);
+
+  EXPECT_TRUE(
+      contains(assay(kRun + "--resume --benchmark_filter=count=2").err,
+               "lacks 1 case that these arguments leave out, such as particles/cpu/count=3"));
+  EXPECT_FALSE(results_in("o/results.json").context.complete);
+  ASSERT_EQ(assay(kRun + "--resume --benchmark_filter=count=3").code, 0);
+  const Context whole = results_in("o/results.json").context;
+  EXPECT_TRUE(whole.complete);
+  EXPECT_TRUE(whole.pending.empty());
+}
+
 TEST_F(Shards, ResumeTimesWhatWasOnlyValidated) {
   ASSERT_EQ(assay("validate particles/cpu --device cpu --set count=1,2,3 --out o").code, 0);
   ASSERT_EQ(assay(kRun + "--resume").code, 0);
@@ -105,6 +134,9 @@ TEST_F(Shards, ResumeRefusesResultsFromOtherConditions) {
   ASSERT_EQ(assay(kRun).code, 0);
   const std::string before = text_of("o/results.json");
   EXPECT_TRUE(contains(assay(kRun + "--resume --seed 2").err, "another seed"));
+  const std::string other_cases = "run wave/cpu --device cpu --suite smoke --out o --resume ";
+  EXPECT_TRUE(contains(assay(other_cases + "--seed 2").err, "another seed"));
+  EXPECT_TRUE(contains(assay(other_cases + "--warm").err, "another cache mode"));
   EXPECT_TRUE(contains(
       assay(kRun + "--resume --with " + built_path("tests/plugins/libunruly.so").string()).err,
       "another build"));

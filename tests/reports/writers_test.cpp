@@ -29,7 +29,7 @@ std::string all_charts(const Report& report) {
   return text;
 }
 
-std::string gbench_of(const Report& report) { return gbench_json(report.series[0].results); }
+std::string gbench_of(const Report& report) { return series_gbench_json(report.series[0]); }
 
 const std::map<std::string, Writer> kWriters{
     {"html", html_report},   {"md", markdown_report}, {"csv", csv_report},  {"junit", junit_report},

@@ -58,6 +58,15 @@ TEST(Repeats, FilesOfDifferentRunsAreRefused) {
   EXPECT_TRUE(contains(refusal(shard_of(0, 2)), "one in 2"));
 }
 
+TEST(Shards, OfDifferentBuildsAreFlagged) {
+  std::vector parts{shard_of(0, 2), shard_of(1, 2)};
+  for (Results& part : parts) part.context.details["build"] = "a";
+  EXPECT_TRUE(merged_series("d", parts).results.context.warnings.empty());
+  parts[1].context.details["build"] = "b";
+  EXPECT_TRUE(
+      contains(merged_series("d", parts).results.context.warnings.at(0), "different builds"));
+}
+
 TEST(Shards, AFolderNamesThoseThatAreMissing) {
   const TempDir folder;
   write_results(folder / "results-1-of-5-1.json", shard_of(1, 5));
