@@ -61,11 +61,15 @@ struct Grid {
     return {value, value * (0.5 * (cells - 1) - cell)};
   }
 
+  // The sum up to the middle of a cell at which the field there would be zero.
+  ASSAY_HOST_DEVICE double uniform(int cell, Moments line) const {
+    return ((cell + 0.5) * line.total + line.lever) * per_cell;
+  }
+
   // The exact field in a cell, given its density, the sum of those before it, and the moments of
   // the whole line. The mean enters only here, so one pass can take all the sums.
   ASSAY_HOST_DEVICE float exact_field(int cell, double value, double before, Moments line) const {
-    const double uniform = ((cell + 0.5) * line.total + line.lever) * per_cell;
-    return static_cast<float>((uniform - before - 0.5 * value) * dx);
+    return static_cast<float>((uniform(cell, line) - before - 0.5 * value) * dx);
   }
 };
 

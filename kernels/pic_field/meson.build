@@ -5,6 +5,7 @@ if with_cuda
     'cufft.cu',
     'scan.cu',
     'scan_fused.cu',
+    'scan_once.cu',
   )}
 endif
 host_kernels += files('args.cpp', 'cpu.cpp', 'mutants.cpp')

@@ -1,4 +1,4 @@
-// The closed form of the field of one mode.
+// The closed form of the field of one mode, and lines too long for the awkward sizes.
 #include <cmath>
 #include <numbers>
 
@@ -35,6 +35,15 @@ TEST_P(PicField, ACosineOfChargeGivesASineOfField) {
 }
 
 ASSAY_FOR_REFERENCE_AND_VARIANTS(PicField, "pic_field");
+
+TEST(PicFieldScanOnce, IsRightFromItsShortestLineToOneThatOutgrowsSharedMemory) {
+  ASSAY_NEEDS_GPU();
+  const RegisteredVariant& variant = find_variant(find_problem("pic_field"), "scan_once");
+  for (const char* settings : {"cells=2^20 count=0", "cells=1048577 count=257 length=1e-3",
+                               "cells=9000011 count=1031 init=random"}) {
+    EXPECT_TRUE(passes(variant, workload_of("pic_field", settings))) << settings;
+  }
+}
 
 }  // namespace
 }  // namespace assay::testing
