@@ -11,6 +11,7 @@ namespace {
 
 constexpr int kThreads = 256;
 constexpr unsigned kSurveyBlocks = 512;
+constexpr int kManyInACell = 16;
 constexpr int kMostInACell = 1 << 15;
 constexpr float kWidestRadius = 16;  // in cells
 
@@ -137,6 +138,9 @@ __global__ void sort_by_cell(SortedCloud cloud, const float4* by_slab, int* rank
       return;
     }
     const int rank = ranks[i] = atomicAdd(start, 1);
+    // Read first, since thousands of stores to one word take longer than the rest.
+    if (table == 0 && rank == kManyInACell && __ldcg(&cloud.survey->dense) == 0)
+      cloud.survey->dense = 1;
     if (table == 0 && rank == kMostInACell) {
       cloud.survey->refusal = static_cast<int>(Refusal::kTooCrowded);
     }
@@ -164,7 +168,8 @@ CellSorter::CellSorter(const Aos& p, Bind& bind)
       scanner_(entries_for(cloud_.table_size), bind) {
   cloud_.starts = bind.scratch<int>(cleared_for(cloud_.table_size));
   cloud_.survey = reinterpret_cast<Survey*>(cloud_.starts + entries_for(cloud_.table_size));
-  cloud_.items = bind.scratch<float4>(std::int64_t{p.count} + p.queries + kSpareItems);
+  const std::int64_t for_radii = p.queries >= kLeastForGroups ? ceil_div(p.queries, 4) : 0;
+  cloud_.items = bind.scratch<float4>(std::int64_t{p.count} + p.queries + kSpareItems + for_radii);
   if (std::max(p.count, p.queries) < kLeastForSlabs) return;
 
   int shift = 0;
@@ -190,6 +195,7 @@ void CellSorter::enqueue(Stream stream) const {
   sort_by_cell<false><<<blocks, kThreads, 0, stream>>>(cloud_, by_slab, ranks_);
   scanner_.enqueue(cloud_.starts, cloud_.starts, stream);
   sort_by_cell<true><<<blocks, kThreads, 0, stream>>>(cloud_, by_slab, ranks_);
+  if (cloud_.queries >= kLeastForGroups) enqueue_radius_groups(cloud_, stream);
 }
 
 }  // namespace assay::radius_search::grid

@@ -25,6 +25,7 @@ struct Survey {
   unsigned arrived;
   int refusal;  // a Refusal
   Cells cells;
+  int dense;  // whether any cell holds many points
 };
 
 // The items are the points and then the queries, whose table follows the points' own. Where the
@@ -40,6 +41,17 @@ struct SortedCloud {
   Survey* survey;
   float4* items;  // in the order of their cells
 };
+
+// From this many queries on, unless all radii are equal, the queries follow the points in groups by
+// radius. Until they fill the GPU, a launch lasts as long as its widest sphere in any order.
+constexpr int kLeastForGroups = 1 << 17;
+
+// Those of the grouped queries. They follow the items.
+__device__ inline float* radii_of(const SortedCloud& cloud) {
+  return &(cloud.items + cloud.count + cloud.queries + kSpareItems)->x;
+}
+
+void enqueue_radius_groups(const SortedCloud& cloud, Stream stream);
 
 class CellSorter {
  public:

@@ -10,23 +10,33 @@ namespace assay::radius_search {
 
 struct Axis {
   // It never falls as the coordinate rises, and that is all that the search relies on.
-  __device__ int cell_at(float coordinate) const {
+  __device__ float in_cells(float coordinate) const {
     constexpr float kFurthest = 0x1p29F;
-    return __float2int_rd(fminf(fmaxf(coordinate * scale, -kFurthest), kFurthest));
+    return fminf(fmaxf(coordinate * scale, -kFurthest), kFurthest);
   }
+  __device__ int cell_at(float coordinate) const { return __float2int_rd(in_cells(coordinate)); }
   __device__ int wrap(int cell) const {
     const int offset = min(max(cell, first), last) - first;
     return offset < size ? offset : offset % size;
   }
 
   struct Span {
-    int start;  // wrapped
-    int cells;  // at most once around; 0 if the cloud is out of reach
+    __device__ int wrapped(int n) const { return start + n - (start + n < size ? 0 : size); }
+    // In cells, from the centre to the n-th. Once around, a nearer cell may share that one.
+    __device__ float gap(int n) const {
+      return cells == size ? 0 : fmaxf(fabsf(static_cast<float>(n) + 0.5F - centre) - 0.5F, 0);
+    }
+
+    int start;     // wrapped
+    int cells;     // at most once around; 0 if the cloud is out of reach
+    int size;      // the axis's
+    float centre;  // in cells, from the start
   };
   __device__ Span span(float centre, float radius) const {
     const int low = max(cell_at(__fsub_rd(centre, radius)), first);
     const int high = min(cell_at(__fadd_ru(centre, radius)), last);
-    return {wrap(low), min(max(high - low + 1, 0), size)};
+    return {wrap(low), min(max(high - low + 1, 0), size), size,
+            in_cells(centre) - static_cast<float>(low)};
   }
 
   float scale;  // cells a unit of length
@@ -53,6 +63,12 @@ struct Cells {
     y = axis(1 / side, box.low.y, box.high.y);
     z = axis(1 / side, box.low.z, box.high.z);
     if (static_cast<double>(x.size) * y.size * z.size <= table_size) return;
+    // Cells that are less fine cost less than wrapping around. A cloud's ends may add one each.
+    const auto room = static_cast<float>(table_size / (static_cast<double>(y.size) * z.size));
+    if (const float finer = kFinerAlongX * (room - 2) / static_cast<float>(x.size); finer >= 1) {
+      x = axis(finer / side, box.low.x, box.high.x);
+      if (static_cast<double>(x.size) * y.size * z.size <= table_size) return;
+    }
     // Shorter axes stay whole, and the others are cut to the one length that fills the table.
     const int shortest = min(x.size, min(y.size, z.size));
     const int middle = max(min(x.size, y.size), min(max(x.size, y.size), z.size));

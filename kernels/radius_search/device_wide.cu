@@ -1,5 +1,8 @@
 #include "kernels/radius_search/device_wide.hpp"
 
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+
 #include <algorithm>
 #include <cub/device/device_merge_sort.cuh>
 #include <cub/device/device_radix_sort.cuh>
@@ -33,11 +36,15 @@ struct MortonLess {
 };
 
 // The type of the initial value is the one that CUB adds in.
-template <class Sum>
-void scan(void* storage, std::size_t& bytes, const int* values, Sum* sums, std::int64_t count,
+template <class Sum, class Values>
+void scan(void* storage, std::size_t& bytes, Values values, Sum* sums, std::int64_t count,
           Stream stream) {
   ASSAY_CUDA(cub::DeviceScan::ExclusiveScan(storage, bytes, values, sums, cuda::std::plus<Sum>(),
                                             Sum{0}, static_cast<unsigned>(count), stream));
+}
+
+auto from_bytes(const RowLengths& lengths) {
+  return thrust::make_transform_iterator(thrust::counting_iterator<int>(0), lengths);
 }
 
 void radix_sort(void* storage, std::size_t& bytes, unsigned* (&codes)[2], int* (&ids)[2], int count,
@@ -57,7 +64,10 @@ void merge_sort(void* storage, std::size_t& bytes, float4* points, int count, St
 
 template <class Sum>
 Scanner<Sum>::Scanner(std::int64_t count, Bind& bind) : count_(count) {
-  scan<Sum>(nullptr, bytes_, nullptr, nullptr, count_, nullptr);
+  std::size_t for_bytes = 0;
+  scan<Sum>(nullptr, bytes_, static_cast<const int*>(nullptr), nullptr, count_, nullptr);
+  scan<Sum>(nullptr, for_bytes, from_bytes({}), nullptr, count_, nullptr);
+  bytes_ = std::max(bytes_, for_bytes);
   storage_ = bind.scratch<std::byte>(static_cast<std::int64_t>(bytes_));
 }
 
@@ -65,6 +75,13 @@ template <class Sum>
 void Scanner<Sum>::enqueue(const int* values, Sum* sums, Stream stream) const {
   std::size_t bytes = bytes_;
   scan(storage_, bytes, values, sums, count_, stream);
+}
+
+template <class Sum>
+void Scanner<Sum>::enqueue(const RowLengths& lengths, Sum* sums, Stream stream) const {
+  if (lengths.bytes == nullptr) return enqueue(lengths.whole, sums, stream);
+  std::size_t bytes = bytes_;
+  scan(storage_, bytes, from_bytes(lengths), sums, count_, stream);
 }
 
 Sorter::Sorter(int count, Bind& bind) : count_(count) {

@@ -10,12 +10,32 @@
 
 namespace assay::radius_search {
 
+// They are written in no order, which is slow once they outgrow the L2. So where they are many,
+// each is a byte, and only those that need more go to the array of whole integers.
+struct RowLengths {
+  static constexpr int kLong = 255;
+  static constexpr int kLeastForBytes = 2'000'000;  // rows
+
+  __device__ void set(int row, int length) const {
+    if (bytes != nullptr) bytes[row] = length < kLong ? length : kLong;
+    if (bytes == nullptr || length >= kLong) whole[row] = length;
+  }
+  // Where there are bytes.
+  __host__ __device__ int operator()(int row) const {
+    return bytes[row] < kLong ? bytes[row] : whole[row];
+  }
+
+  std::uint8_t* bytes = nullptr;
+  int* whole = nullptr;
+};
+
 // Exclusive sums of `count` integers. Sum is int or std::int64_t.
 template <class Sum>
 class Scanner {
  public:
   Scanner(std::int64_t count, Bind& bind);
   void enqueue(const int* values, Sum* sums, Stream stream) const;
+  void enqueue(const RowLengths& lengths, Sum* sums, Stream stream) const;
 
  private:
   std::int64_t count_;

@@ -42,6 +42,14 @@ __device__ inline int lowest_chosen(const float4* points, unsigned bits) {
   return __float_as_int(__ldg(&points[__ffs(static_cast<int>(bits)) - 1].w));
 }
 
+__device__ inline bool any_lane(bool own) { return __any_sync(kAllLanes, own ? 1 : 0) != 0; }
+
+__device__ inline std::int32_t* from_lane(std::int32_t* pointer, int lane) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a shuffle takes no pointers
+  return reinterpret_cast<std::int32_t*>(
+      __shfl_sync(kAllLanes, reinterpret_cast<std::uintptr_t>(pointer), lane));
+}
+
 struct Counter {
   __device__ void add(int /*point*/) { ++count; }
   __device__ void add_chosen(const float4* /*points*/, unsigned bits) { count += __popc(bits); }
@@ -126,12 +134,6 @@ class Writer {
   }
 
  private:
-  __device__ static std::int32_t* from_lane(std::int32_t* pointer, int lane) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): a shuffle takes no pointers
-    return reinterpret_cast<std::int32_t*>(
-        __shfl_sync(kAllLanes, reinterpret_cast<std::uintptr_t>(pointer), lane));
-  }
-
   int* slots_;
   int first_;  // slots before it belong to the row before
   int used_;
@@ -151,11 +153,11 @@ __global__ void __launch_bounds__(kSearchThreads)
 }
 
 // The whole warp calls it.
-template <class Search>
+template <class Search, class Sink = Writer>
 __device__ void fill_row(const Search& search, const Query& query, const std::int64_t* offsets,
                          std::int32_t* indices) {
-  __shared__ Writer::Stage stages[kSearchThreads];
-  Writer writer(stages[threadIdx.x], indices, offsets[max(query.row, 0)], offsets[query.row + 1]);
+  __shared__ typename Sink::Stage stages[kSearchThreads];
+  Sink writer(stages[threadIdx.x], indices, offsets[max(query.row, 0)], offsets[query.row + 1]);
   search.run(query, writer);
   writer.finish();
 }

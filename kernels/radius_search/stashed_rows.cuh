@@ -21,6 +21,14 @@ class Stasher {
   __device__ explicit Stasher(Stage& stage) : stage_(stage) {}
 
   __device__ void add(int point) { (&stage_->x)[min(count_++, kCapacity)] = point; }
+  // `indices` are those of 32 points, in shared memory.
+  __device__ void add_staged(const float4* indices, unsigned bits) {
+    const int first = count_;
+    count_ += __popc(bits);
+    if (overflowed()) return;
+    for (int* next = &stage_->x + first; bits != 0; bits &= bits - 1)
+      *next++ = __float_as_int((&indices->x)[__ffs(static_cast<int>(bits)) - 1]);
+  }
   __device__ void add_chosen(const float4* points, unsigned bits) {
     if (count_ + __popc(bits) > kCapacity) {
       count_ += __popc(bits);
@@ -65,14 +73,25 @@ class Stasher {
 
 // What the count leaves for the fill.
 struct Tally {
+  __host__ __device__ RowLengths lengths() const { return {count_bytes, counts}; }
+
   int queries;
   int* counts;
   std::int32_t* stash;
   unsigned* overflowed;  // a bit for each slot
+  std::uint8_t* count_bytes = nullptr;
 };
 
-template <class Search>
-__global__ void __launch_bounds__(kSearchThreads)
+// How long rows are written, and how many blocks of each kernel must fit on a multiprocessor; 0
+// leaves that to the compiler.
+struct PlainTuning {
+  using RowWriter = Writer;
+  static constexpr int kCountingBlocks = 0;
+  static constexpr int kFillingBlocks = 0;
+};
+
+template <class Search, class Tuning = PlainTuning>
+__global__ void __launch_bounds__(kSearchThreads, Tuning::kCountingBlocks)
     count_and_stash(const __grid_constant__ Search search, Tally tally) {
   __shared__ Stasher::Stage stages[kSearchThreads];
   const int slot = blockIdx.x * kSearchThreads + threadIdx.x;
@@ -83,8 +102,8 @@ __global__ void __launch_bounds__(kSearchThreads)
 
   const unsigned overflowed = __ballot_sync(kAllLanes, stasher.overflowed() ? 1 : 0);
   if (slot % kWarpSize == 0) tally.overflowed[slot / kWarpSize] = overflowed;
-  if (slot < tally.queries) tally.counts[query.row] = stasher.count();
-  if (slot == 0) tally.counts[tally.queries] = 0;
+  if (slot < tally.queries) tally.lengths().set(query.row, stasher.count());
+  if (slot == 0) tally.lengths().set(tally.queries, 0);
 }
 
 // A warp moves 32 rows that follow each other. Each half takes one row at a time.
@@ -98,7 +117,7 @@ __device__ inline void unstash(const Tally& tally, int row, const std::int64_t* 
   const int kept = count > Stasher::kCapacity ? 0 : static_cast<int>(count);
   const std::int32_t* stash = tally.stash + std::int64_t{row - lane} * Stasher::kCapacity;
 
-  for (int first = 0; __any_sync(kAllLanes, first < kept ? 1 : 0) != 0; first += kHalf) {
+  for (int first = 0; any_lane(first < kept); first += kHalf) {
     const int entry = first + lane % kHalf;
     std::int32_t found[kHalf];  // all the loads are in flight before the first store
 #pragma unroll
@@ -116,8 +135,8 @@ __device__ inline void unstash(const Tally& tally, int row, const std::int64_t* 
 }
 
 // Threads copy the short rows in the output's order, and search for the long ones in the search's.
-template <class Search>
-__global__ void __launch_bounds__(kSearchThreads)
+template <class Search, class Tuning = PlainTuning>
+__global__ void __launch_bounds__(kSearchThreads, Tuning::kFillingBlocks)
     fill_from_stash(const __grid_constant__ Search search, Tally tally, const std::int64_t* offsets,
                     std::int32_t* indices) {
   const int slot = blockIdx.x * kSearchThreads + threadIdx.x;
@@ -126,7 +145,7 @@ __global__ void __launch_bounds__(kSearchThreads)
   if (overflowed == 0) return;
 
   const Query query = (overflowed >> (slot % kWarpSize) & 1U) != 0 ? search.query(slot) : Query();
-  fill_row(search, query, offsets, indices);
+  fill_row<Search, typename Tuning::RowWriter>(search, query, offsets, indices);
 }
 
 class StashedRows {
@@ -137,16 +156,19 @@ class StashedRows {
         tally_{task.queries, bind.scratch<int>(task.queries + 1),
                bind.scratch<std::int32_t>(std::int64_t{task.queries} * Stasher::kCapacity),
                bind.scratch<unsigned>(std::int64_t{blocks_} * kSearchThreads / kWarpSize)},
-        scanner_(task.queries + 1, bind) {}
+        scanner_(task.queries + 1, bind) {
+    if (task.queries >= RowLengths::kLeastForBytes)
+      tally_.count_bytes = bind.scratch<std::uint8_t>(task.queries + 1);
+  }
 
   // Returns the number of results.
-  template <class Search>
-  std::int64_t write(const Search& search, Stream stream) const {
-    count_and_stash<<<blocks_, kSearchThreads, 0, stream>>>(search, tally_);
-    scanner_.enqueue(tally_.counts, task_.offsets, stream);
+  template <class Search, class Tuning = PlainTuning>
+  std::int64_t write(const Search& search, Stream stream, Tuning /*tuning*/ = {}) const {
+    count_and_stash<Search, Tuning><<<blocks_, kSearchThreads, 0, stream>>>(search, tally_);
+    scanner_.enqueue(tally_.lengths(), task_.offsets, stream);
     const std::int64_t total = read_back(task_.offsets + task_.queries, stream);
-    fill_from_stash<<<blocks_, kSearchThreads, 0, stream>>>(search, tally_, task_.offsets,
-                                                            task_.indices(total));
+    fill_from_stash<Search, Tuning><<<blocks_, kSearchThreads, 0, stream>>>(
+        search, tally_, task_.offsets, task_.indices(total));
     return total;
   }
 

@@ -68,6 +68,8 @@ std::vector<std::string> awkward() {
       "count=4099 cloud=lattice radius=1,2,3",
       "count=4099 cloud=uniform,lattice neighbors=0,300",
       "count=1031 radius=1e4",
+      // Warps that share their points, beside warps that do not.
+      "count=4099 cloud=clustered,line neighbors=200 radii=equal,mixed",
   };
 }
 

@@ -82,6 +82,31 @@ TEST(RadiusGrid, IsRightWhereItSortsIntoSlabsFirst) {
   }
 }
 
+TEST(RadiusGrid, IsRightWhereItGroupsQueriesByRadius) {
+  ASSAY_NEEDS_GPU();
+  const RegisteredVariant& grid = find_variant(find_problem("radius_search"), "grid");
+  for (const char* settings :
+       {"count=131073", "count=131073 cloud=outlier", "count=131073 cloud=clustered neighbors=30",
+        "count=4099 queries=140009 cloud=shell"}) {
+    EXPECT_TRUE(passes(grid, workload_of("radius_search", std::string(settings) + " radii=mixed")))
+        << settings;
+  }
+}
+
+TEST(RadiusRows, AreRightEitherSideOfTheLengthThatFitsAByte) {
+  ASSAY_NEEDS_GPU();
+  const Workload workload =
+      workload_of("radius_search", "count=4099 queries=2000003 neighbors=32 radii=mixed");
+  const Expected expected = solve_workload(workload);
+  const auto offsets = expected.values.at("offsets").as<std::int64_t>();
+  for (const int length : {254, 255, 256}) {
+    const auto holds = [&](std::int64_t begin, std::int64_t end) { return end - begin == length; };
+    EXPECT_NE(std::ranges::adjacent_find(offsets, holds), offsets.end()) << length;
+  }
+  for (const char* name : {"grid", "bvh_sorted"})
+    EXPECT_TRUE(passes(find_variant(*workload.problem, name), workload, &expected)) << name;
+}
+
 TEST(RadiusJudge, LetsOnlyPairsInTheBandGoEitherWay) {
   // From the first point: itself, one on the sphere, one a rounding outside, and one well outside.
   Workload workload = cloud_from("0 0 0 1\n1 0 0 0\n0 1.0000001 0 0\n0 0 1.00001 0\n");
