@@ -26,6 +26,8 @@ constexpr double kGateTimeoutS = 0.05;
 constexpr double kMonitorEveryS = 0.02;
 
 constexpr double kSlowS = 0.1;
+// A launch this long is steady, and dear enough to spare.
+constexpr double kLongS = 0.01;
 
 LaunchOptions sampling_options(const Sampling& sampling) {
   return {.stage = "warmup",
@@ -41,7 +43,9 @@ class Timer {
       : examination_(examination),
         candidate_(candidate),
         monitor_(candidate.result.on_gpu ? monitor : nullptr),
-        options_(sampling_options(sampling)) {}
+        options_(sampling_options(sampling)),
+        // No built-in variant keeps an answer, and their slow baselines are most of a suite's time.
+        distracts_(candidate.variant->from_plugin || candidate.first.time_s < kLongS) {}
 
   // Finds out whether the gate can be used, and returns the wall time of one sample.
   double pilot() {
@@ -71,7 +75,7 @@ class Timer {
     options_.stage = "timed";
     Sample sample = candidate_.first;
     if (!slow_ || !samples_s_.empty()) {
-      examination_.distract(candidate_, Activity::kSampling, "being timed");
+      if (distracts_) examination_.distract(candidate_, Activity::kSampling, "being timed");
       sample =
           examination_.check(candidate_, Activity::kSampling, "being timed", options_, is_last);
       late_gates_ += sample.gate_timed_out ? 1 : 0;
@@ -98,10 +102,11 @@ class Timer {
     options.bracketed = true;
     std::vector<KernelTrace> traces;
     std::size_t tries = 0;
+    const int least = slow_ || !distracts_ ? 1 : kSlowSamples;
     for (const Stopwatch clock; candidate_.passing() && tries < kMostTraces; ++tries) {
-      if (std::cmp_greater_equal(tries, slow_ ? 1 : kSlowSamples) && clock.seconds() > budget_s)
-        break;
-      if (!slow_) examination_.distract(candidate_, Activity::kRunning, "being traced");
+      if (std::cmp_greater_equal(tries, least) && clock.seconds() > budget_s) break;
+      if (!slow_ && distracts_)
+        examination_.distract(candidate_, Activity::kRunning, "being traced");
       Sample sample;
       auto one = trace_between_brackets(record_activity([&] {
         sample = examination_.check(candidate_, Activity::kRunning, "being traced", options);
@@ -177,6 +182,7 @@ class Timer {
   Candidate& candidate_;
   const GpuMonitor* monitor_;
   LaunchOptions options_;
+  bool distracts_;  // whether a launch on the decoy comes before each sample
   bool slow_ = false;
   std::vector<double> samples_s_;
   std::optional<KernelTrace> trace_;

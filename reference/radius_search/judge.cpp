@@ -5,6 +5,7 @@
 
 #include "core/error.hpp"
 #include "core/format.hpp"
+#include "core/rng.hpp"
 #include "core/text.hpp"
 #include "reference/radius_search/pairs.hpp"
 
@@ -36,6 +37,13 @@ std::string malformed(const Compressed& got) {
   if (got.offsets.back() == std::ssize(got.indices)) return "";
   return fmt::format("the offsets end at {}, and indices has {}", got.offsets.back(),
                      counted(std::ssize(got.indices), "element"));
+}
+
+// 64 bits, the same in any order. Sorting every row to compare it takes several times as long.
+std::uint64_t digest_of(std::span<const std::int32_t> row) {
+  std::uint64_t sum = row.size();
+  for (const std::int32_t index : row) sum += Rng(static_cast<std::uint32_t>(index)).next();
+  return sum;
 }
 
 // `row` is sorted, and is not the reference's.
@@ -74,9 +82,9 @@ Verdict judge_rows(const Workload& workload, const Compressed& wanted, const Com
     Finding own;
 #pragma omp for schedule(dynamic, 256) nowait
     for (std::int64_t query = 0; query < queries; ++query) {
+      if (digest_of(got.row(query)) == digest_of(wanted.row(query))) continue;
       row.assign(got.row(query).begin(), got.row(query).end());
       std::ranges::sort(row);
-      if (std::ranges::equal(row, wanted.row(query))) continue;
       Finding finding = examine_row(workload, query, row, wanted.row(query));
       bad += finding.band_used > 1 ? 1 : 0;
       if (finding.band_used > own.band_used) own = std::move(finding);
