@@ -6,7 +6,6 @@ usage: count_tests.py TESTLOG.JSON EXIT-STATUS-OF-MESON
 from __future__ import annotations
 
 import json
-import re
 import sys
 from collections import Counter
 from pathlib import Path
@@ -20,16 +19,17 @@ class Program(TypedDict, total=False):
     """A line of Meson's log."""
 
     name: str
+    command: list[str]
     result: str
     returncode: int
     stdout: str
     stderr: str
 
 
-def report_of(program: Program, build: Path) -> Path:
+def report_of(program: Program) -> Path:
     """Where GoogleTest or pytest was told to write its XML."""
-    name = re.split(r":| / ", program["name"])[-1]  # the log puts the project and suite before it
-    return build / f"{name}.xml"
+    named = next(word for word in program["command"] if word.endswith(".xml"))
+    return Path(named.removeprefix("--gtest_output=xml:"))
 
 
 def outcome_of(case: ElementTree.Element) -> str:
@@ -52,7 +52,7 @@ def show_program(program: Program, why: str) -> None:
             print(line)
 
 
-def count(program: Program, build: Path) -> Counter[str]:
+def count(program: Program) -> Counter[str]:
     counts: Counter[str] = Counter()
     if program["result"] == "SKIP":
         return Counter(skipped=1)
@@ -61,7 +61,7 @@ def count(program: Program, build: Path) -> Counter[str]:
     if program["result"] != "OK":
         trouble = f"{program['result']}, exit status {program['returncode']}"
 
-    report = report_of(program, build)
+    report = report_of(program)
     try:
         for case in ElementTree.parse(report).iter("testcase"):
             counts[outcome_of(case)] += 1
@@ -80,7 +80,7 @@ def main(log: Path, meson_status: int) -> int:
     counts: Counter[str] = Counter()
     lines = log.read_text(encoding="utf-8").splitlines() if log.exists() else []
     for line in lines:
-        counts += count(json.loads(line), build=log.parent.parent)
+        counts += count(json.loads(line))
 
     if not counts:
         print("\nFAILED: no test was run")

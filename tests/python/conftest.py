@@ -75,6 +75,17 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "gpu: needs a GPU; `-m gpu` runs these alone")
 
 
+def pytest_collection_modifyitems(items):
+    part, parts = map(int, os.environ.get("ASSAY_TEST_PART", "0/1").split("/"))
+    items[:] = items[part::parts]
+
+
+def pytest_sessionfinish(session, exitstatus):
+    # What `-k` selects may all be in the other parts.
+    if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and "ASSAY_TEST_PART" in os.environ:
+        session.exitstatus = pytest.ExitCode.OK
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and not torch.cuda.is_available():
         if os.environ.get("ASSAY_REQUIRE_GPU", "0") not in ("", "0"):

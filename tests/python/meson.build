@@ -1,8 +1,12 @@
 # scripts/test names an interpreter that has PyTorch and pytest. None can load an instrumented library.
 if get_option('test_python') != '' and get_option('b_sanitize') == 'none'
-  test('python', find_program(get_option('test_python')),
-       args: ['-m', 'pytest', '-q', '-p', 'no:cacheprovider', meson.current_source_dir(),
-              '--junit-xml', meson.project_build_root() / 'python.xml'],
-       env: {'ASSAY_BUILD_DIR': meson.project_build_root(), 'PYTHONDONTWRITEBYTECODE': '1'},
-       depends: assay, is_parallel: false, timeout: 1800)
+  python_parts = 6
+  foreach i : range(python_parts)
+    test('python', find_program(get_option('test_python')), suite: f'part_@i@',
+         args: ['-m', 'pytest', '-q', '-p', 'no:cacheprovider', meson.current_source_dir(),
+                '--junit-xml', meson.project_build_root() / f'python_part_@i@.xml'],
+         env: {'ASSAY_BUILD_DIR': meson.project_build_root(), 'PYTHONDONTWRITEBYTECODE': '1',
+               'ASSAY_TEST_PART': f'@i@/@python_parts@'},
+         depends: assay, priority: 1, timeout: 1800)
+  endforeach
 endif
