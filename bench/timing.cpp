@@ -20,7 +20,8 @@ namespace {
 constexpr int kSlowSamples = 3;
 constexpr int kMinSamples = 5;
 constexpr int kMaxSamples = 200;
-constexpr int kLeastPairs = 12;  // fewer could not show a difference, however large
+constexpr double kBuiltInShare = 2.0 / 3;  // of the budget, since a suite has a hundred of them
+constexpr int kLeastPairs = 12;            // fewer could not show a difference, however large
 // Ten times what the host needs to fill the launch queue.
 constexpr double kGateTimeoutS = 0.05;
 constexpr double kMonitorEveryS = 0.02;
@@ -28,6 +29,8 @@ constexpr double kMonitorEveryS = 0.02;
 constexpr double kSlowS = 0.1;
 // A launch this long is steady, and dear enough to spare.
 constexpr double kLongS = 0.01;
+// Without the decoy before it, a launch that takes less of the usual time may have kept its answer.
+constexpr double kSuspectShare = 0.8;
 
 LaunchOptions sampling_options(const Sampling& sampling) {
   return {.stage = "warmup",
@@ -44,7 +47,7 @@ class Timer {
         candidate_(candidate),
         monitor_(candidate.result.on_gpu ? monitor : nullptr),
         options_(sampling_options(sampling)),
-        // No built-in variant keeps an answer, and their slow baselines are most of a suite's time.
+        // Slow built-in baselines are most of a suite's time.
         distracts_(candidate.variant->from_plugin || candidate.first.time_s < kLongS) {}
 
   // Finds out whether the gate can be used, and returns the wall time of one sample.
@@ -66,7 +69,7 @@ class Timer {
               .gate_timed_out;
       if (timed_out && !missed) continue;
       if (timed_out) options_.gate_timeout_s = 0;
-      // The launch with its judging, and the one on the decoy.
+      // The launch with its judging, and the one on the decoy. Sparing that adds no samples.
       return clock.seconds() + candidate_.launch_wall_s - (timed_out ? 2 * kGateTimeoutS : 0);
     }
   }
@@ -75,9 +78,11 @@ class Timer {
     options_.stage = "timed";
     Sample sample = candidate_.first;
     if (!slow_ || !samples_s_.empty()) {
-      if (distracts_) examination_.distract(candidate_, Activity::kSampling, "being timed");
-      sample =
-          examination_.check(candidate_, Activity::kSampling, "being timed", options_, is_last);
+      sample = launch(is_last);
+      if (!distracts_ && sample.time_s < kSuspectShare * candidate_.first.time_s) {
+        distracts_ = true;
+        sample = launch(is_last);
+      }
       late_gates_ += sample.gate_timed_out ? 1 : 0;
     }
     if (monitor_ != nullptr && (is_last || since_monitored_.seconds() > kMonitorEveryS)) {
@@ -102,17 +107,16 @@ class Timer {
     options.bracketed = true;
     std::vector<KernelTrace> traces;
     std::size_t tries = 0;
-    const int least = slow_ || !distracts_ ? 1 : kSlowSamples;
+    const bool on_decoy = distracts_ && !slow_;
+    const int least = on_decoy ? kSlowSamples : 1;
     for (const Stopwatch clock; candidate_.passing() && tries < kMostTraces; ++tries) {
       if (std::cmp_greater_equal(tries, least) && clock.seconds() > budget_s) break;
-      if (!slow_ && distracts_)
-        examination_.distract(candidate_, Activity::kRunning, "being traced");
+      if (on_decoy) examination_.distract(candidate_, Activity::kRunning, "being traced");
       Sample sample;
       auto one = trace_between_brackets(record_activity([&] {
         sample = examination_.check(candidate_, Activity::kRunning, "being traced", options);
       }));
-      // Without the decoy before it, a launch that was much quicker may have kept its answer.
-      if (one && (!slow_ || sample.time_s > 0.8 * median(samples_s_)))
+      if (one && (on_decoy || sample.time_s > kSuspectShare * median(samples_s_)))
         traces.push_back(std::move(*one));
     }
     if (!candidate_.passing()) return;
@@ -131,8 +135,8 @@ class Timer {
     trace_ = std::move(traces[traces.size() / 2]);
   }
 
-  // Every second launch was on the decoy, whose answer is not known. If those all agreed, so that a
-  // fault cannot have kept to them, and there were enough, nothing is left to check.
+  // Up to every second launch was on the decoy, whose answer is not known. If those all agreed, so
+  // that a fault cannot have kept to them, and there were enough, nothing is left to check.
   void check_further(double budget_s) {
     constexpr double kSuspectS = 10;
     const bool decoy_varied = candidate_.decoy_digests.size() > 1;
@@ -178,6 +182,11 @@ class Timer {
     std::vector<double> times_s;
   };
 
+  Sample launch(bool is_last) {
+    if (distracts_) examination_.distract(candidate_, Activity::kSampling, "being timed");
+    return examination_.check(candidate_, Activity::kSampling, "being timed", options_, is_last);
+  }
+
   Examination& examination_;
   Candidate& candidate_;
   const GpuMonitor* monitor_;
@@ -213,7 +222,9 @@ void time_candidates(Examination& examination, std::vector<Candidate>& candidate
   std::map<std::string, std::vector<Timer*>> turns;
   for (Candidate& candidate : candidates) {
     Timer& timer = timers.emplace_back(examination, candidate, sampling, monitor);
-    const int fitting = samples_for(sampling.budget_s, timer.pilot(), candidate.variant->side);
+    const double budget_s =
+        sampling.budget_s * (candidate.variant->from_plugin ? 1 : kBuiltInShare);
+    const int fitting = samples_for(budget_s, timer.pilot(), candidate.variant->side);
     std::vector<Timer*>& together =
         turns[sampling.paired ? without_version(candidate.result.variant) : candidate.result.id];
     together.push_back(&timer);

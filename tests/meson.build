@@ -20,25 +20,18 @@ support = static_library('support', 'support/program.cpp', 'support/support.cpp'
                          'support/variants.cpp',
                          dependencies: [assay_dep, gtest], cpp_args: test_args,
                          override_options: quick_to_compile)
-# The long suites are cut into parts that may run side by side. Tests that hold a GPU's times
-# against known ones must have it to themselves.
-cli_parts = 8
-alone = 'Misbehaviours.*OnTheGpu'
+# The long suite is cut into parts that may run side by side. The one that holds times against known
+# ones has the machine to itself.
 foreach name, suite_sources : suites
   program = executable(name + '_test', suite_sources, link_with: support, cpp_args: test_args,
                        dependencies: [assay_dep, gtest, json, png, zip],
                        override_options: quick_to_compile)
-  parts = {'whole': {}}
-  if name == 'cli'
-    parts = {'alone': {'GTEST_FILTER': alone}}
-    foreach i : range(cli_parts)
-      parts += {f'part_@i@': {'GTEST_FILTER': '-' + alone, 'GTEST_SHARD_INDEX': f'@i@',
-                              'GTEST_TOTAL_SHARDS': f'@cli_parts@'}}
-    endforeach
-  endif
-  foreach part, variables : parts
-    test(name, program, suite: part, env: variables, depends: test_needs,
-         args: '--gtest_output=xml:' + meson.project_build_root() / f'@name@_@part@.xml',
-         is_parallel: part != 'alone', priority: part == 'alone' ? -1 : 0, timeout: 1800)
+  parts = name == 'cli' ? 8 : 1
+  alone = name == 'misbehaviour'
+  foreach i : range(parts)
+    test(name, program, suite: f'part_@i@', depends: test_needs,
+         args: '--gtest_output=xml:' + meson.project_build_root() / f'@name@_part_@i@.xml',
+         env: {'GTEST_SHARD_INDEX': f'@i@', 'GTEST_TOTAL_SHARDS': f'@parts@'},
+         is_parallel: not alone, priority: alone ? -1 : 0, timeout: 1800)
   endforeach
 endforeach

@@ -2,7 +2,8 @@
 //
 // Each warp scans a stretch of its own in float64. Those sums are short, so float32 can hold them
 // meanwhile: in shared memory as far as they fit, and the rest where their field will go. After one
-// barrier across the grid, each gets the float64 sum of all before its stretch.
+// barrier across the grid, each gets the float64 sum of all before its stretch. The density times
+// the length of a stretch must fit float32, as the field must.
 #include <cooperative_groups.h>
 
 #include <algorithm>
@@ -136,7 +137,8 @@ class Stretch {
     return tile < shared_tiles_ - 1 || tile == tiles_ - 1;
   }
   __device__ float4& shared_at(int tile) const {
-    return shared_[min(tile, shared_tiles_ - 1) * kThreads];
+    const int at = min(tile, shared_tiles_ - 1) * kThreads;
+    return shared_[at];
   }
   __device__ float4& field_at(int tile) const {
     return *reinterpret_cast<float4*>(grid_.grid_field + first_of(tile));

@@ -12,6 +12,24 @@ struct Run {
   int end = 0;
 };
 
+// A sphere's span along one axis, and where in it the centre is.
+struct Reach : Axis::Span {
+  Reach() = default;
+  __device__ Reach(const Axis& axis, float at, float radius)
+      : Span(axis.span(at, radius)),
+        size(axis.size),
+        centre(axis.in_cells(at) - static_cast<float>(axis.lowest(at, radius))) {}
+
+  __device__ int wrapped(int n) const { return start + n - (start + n < size ? 0 : size); }
+  // In cells, from the centre to the n-th. Once around, a nearer cell may share that one.
+  __device__ float gap(int n) const {
+    return cells == size ? 0 : fmaxf(fabsf(static_cast<float>(n) + 0.5F - centre) - 0.5F, 0);
+  }
+
+  int size;      // the axis's
+  float centre;  // in cells, from the start
+};
+
 // Where radii differ, each run is cut to the sphere's chord in its row; for equal ones that costs
 // more than it saves. Where the cells wrap around along x, all rows come again for the rest.
 class CellRuns {
@@ -19,9 +37,9 @@ class CellRuns {
   __device__ CellRuns(const SortedCloud& cloud, const Sphere& sphere, bool wanted)
       : starts_(cloud.starts) {
     const Cells cells = cloud.survey->cells;
-    x_ = cells.x.span(sphere.x, sphere.r);
-    y_ = cells.y.span(sphere.y, sphere.r);
-    z_ = cells.z.span(sphere.z, sphere.r);
+    x_ = Reach(cells.x, sphere.x, sphere.r);
+    y_ = Reach(cells.y, sphere.y, sphere.r);
+    z_ = Reach(cells.z, sphere.z, sphere.r);
     if (!wanted || y_.cells == 0 || z_.cells == 0) x_.cells = 0;
     if (cloud.survey->unequal == 0 || x_.cells == x_.size) return;
     // Wider by all that coordinates and distances may round or underflow.
@@ -58,7 +76,7 @@ class CellRuns {
 
   // The one through the sphere's centre, or near it.
   __device__ Run middle() const {
-    const auto row = [](const Axis::Span& span) {
+    const auto row = [](const Reach& span) {
       return min(max(static_cast<int>(span.centre), 0), span.cells - 1);
     };
     return at(row(y_), row(z_));
@@ -89,9 +107,9 @@ class CellRuns {
   }
 
   const int* starts_;
-  Axis::Span x_;
-  Axis::Span y_;
-  Axis::Span z_;
+  Reach x_;
+  Reach y_;
+  Reach z_;
   float reach_ = 0;  // the radius in cells, squared; 0 if runs are not cut
   float finer_ = 0;  // cells along x to one along y
   int first_ = 0;    // cell of the span along x, in this round

@@ -195,7 +195,6 @@ void CellSorter::enqueue(Stream stream) const {
   sort_by_cell<false><<<blocks, kThreads, 0, stream>>>(cloud_, by_slab, ranks_);
   scanner_.enqueue(cloud_.starts, cloud_.starts, stream);
   sort_by_cell<true><<<blocks, kThreads, 0, stream>>>(cloud_, by_slab, ranks_);
-  if (cloud_.queries >= kLeastForGroups) enqueue_radius_groups(cloud_, stream);
 }
 
 }  // namespace assay::radius_search::grid

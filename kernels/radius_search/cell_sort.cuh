@@ -42,16 +42,17 @@ struct SortedCloud {
   float4* items;  // in the order of their cells
 };
 
-// From this many queries on, unless all radii are equal, the queries follow the points in groups by
-// radius. Until they fill the GPU, a launch lasts as long as its widest sphere in any order.
+// Until the queries fill the GPU, a launch lasts as long as its widest sphere in any order.
 constexpr int kLeastForGroups = 1 << 17;
+
+// After the sort. From that many queries on, unless all radii are equal, it puts the queries behind
+// the points in groups by radius. Their table then no longer holds.
+void enqueue_radius_groups(const SortedCloud& cloud, Stream stream);
 
 // Those of the grouped queries. They follow the items.
 __device__ inline float* radii_of(const SortedCloud& cloud) {
   return &(cloud.items + cloud.count + cloud.queries + kSpareItems)->x;
 }
-
-void enqueue_radius_groups(const SortedCloud& cloud, Stream stream);
 
 class CellSorter {
  public:

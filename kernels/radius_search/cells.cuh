@@ -9,7 +9,8 @@
 namespace assay::radius_search {
 
 struct Axis {
-  // It never falls as the coordinate rises, and that is all that the search relies on.
+  // It never falls as the coordinate rises, and but for rounding stretches no distance past
+  // `scale`.
   __device__ float in_cells(float coordinate) const {
     constexpr float kFurthest = 0x1p29F;
     return fminf(fmaxf(coordinate * scale, -kFurthest), kFurthest);
@@ -21,22 +22,16 @@ struct Axis {
   }
 
   struct Span {
-    __device__ int wrapped(int n) const { return start + n - (start + n < size ? 0 : size); }
-    // In cells, from the centre to the n-th. Once around, a nearer cell may share that one.
-    __device__ float gap(int n) const {
-      return cells == size ? 0 : fmaxf(fabsf(static_cast<float>(n) + 0.5F - centre) - 0.5F, 0);
-    }
-
-    int start;     // wrapped
-    int cells;     // at most once around; 0 if the cloud is out of reach
-    int size;      // the axis's
-    float centre;  // in cells, from the start
+    int start;  // wrapped
+    int cells;  // at most once around; 0 if the cloud is out of reach
   };
+  __device__ int lowest(float centre, float radius) const {
+    return max(cell_at(__fsub_rd(centre, radius)), first);
+  }
   __device__ Span span(float centre, float radius) const {
-    const int low = max(cell_at(__fsub_rd(centre, radius)), first);
+    const int low = lowest(centre, radius);
     const int high = min(cell_at(__fadd_ru(centre, radius)), last);
-    return {wrap(low), min(max(high - low + 1, 0), size), size,
-            in_cells(centre) - static_cast<float>(low)};
+    return {wrap(low), min(max(high - low + 1, 0), size)};
   }
 
   float scale;  // cells a unit of length
@@ -46,7 +41,7 @@ struct Axis {
 };
 
 struct Cells {
-  // Cells along x lie side by side, so finer ones trim a run at no cost in runs.
+  // Cells along x lie side by side, so finer ones trim a run at no cost in runs. At most:
   static constexpr float kFinerAlongX = 2;
 
   Cells() = default;

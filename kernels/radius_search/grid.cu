@@ -21,6 +21,7 @@ Launch prepare(const Aos& p, Bind& bind) {
     {
       const Phase phase("build");
       sorter.enqueue(stream);
+      enqueue_radius_groups(sorter.cloud(), stream);
     }
     const Phase phase("query");
     if (rows.write(CellSearch{sorter.cloud()}, stream, CellTuning{}) > 0) return;

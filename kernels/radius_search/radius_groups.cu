@@ -65,6 +65,7 @@ __global__ void __launch_bounds__(kGroupThreads) group_by_radius(SortedCloud clo
 }  // namespace
 
 void enqueue_radius_groups(const SortedCloud& cloud, Stream stream) {
+  if (cloud.queries < kLeastForGroups) return;
   const unsigned blocks = std::min(blocks_for(cloud.queries, kGroupTile), kGroupBlocks);
   group_by_radius<<<blocks, kGroupThreads, 0, stream>>>(cloud);
 }

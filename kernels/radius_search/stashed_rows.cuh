@@ -23,11 +23,11 @@ class Stasher {
   __device__ void add(int point) { (&stage_->x)[min(count_++, kCapacity)] = point; }
   // `indices` are those of 32 points, in shared memory.
   __device__ void add_staged(const float4* indices, unsigned bits) {
-    const int first = count_;
+    int slot = count_;
     count_ += __popc(bits);
     if (overflowed()) return;
-    for (int* next = &stage_->x + first; bits != 0; bits &= bits - 1)
-      *next++ = __float_as_int((&indices->x)[__ffs(static_cast<int>(bits)) - 1]);
+    for (; bits != 0; bits &= bits - 1)
+      (&stage_->x)[slot++] = __float_as_int((&indices->x)[__ffs(static_cast<int>(bits)) - 1]);
   }
   __device__ void add_chosen(const float4* points, unsigned bits) {
     if (count_ + __popc(bits) > kCapacity) {

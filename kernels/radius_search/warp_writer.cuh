@@ -67,12 +67,13 @@ class WarpWriter {
     __syncwarp();  // or a lane would read slots that their owner has not written yet
     const int lane = threadIdx.x % kWarpSize;
     const int vector = lane % kVectors;
+    const int slot = 4 * vector;
     const unsigned own = (1U << end) - (1U << first_);
     unsigned owners = wanting >> (lane - vector) & 0xFU;
     do {
       const int owner = __ffs(static_cast<int>(owners)) - 1;
-      std::int32_t* target = from_lane(target_, lane - vector + owner) + 4 * vector;
-      const unsigned slots = __shfl_sync(kAllLanes, own, owner, kVectors) >> (4 * vector) & 0xFU;
+      std::int32_t* target = from_lane(target_, lane - vector + owner) + slot;
+      const unsigned slots = __shfl_sync(kAllLanes, own, owner, kVectors) >> slot & 0xFU;
       if (owners != 0) {
         const int4 four = stage_[owner - vector][vector];
         if (slots == 0xFU) {

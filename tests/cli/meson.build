@@ -1,11 +1,11 @@
 test_needs += assay
+suites += {'misbehaviour': files('misbehaviour_test.cpp')}
 suites += {'cli': files(
   'ab_test.cpp',
   'columns_test.cpp',
   'commands_test.cpp',
   'disturbed_runs_test.cpp',
   'installed_test.cpp',
-  'misbehaviour_test.cpp',
   'mistakes_test.cpp',
   'nothing_lost_test.cpp',
   'nvidia_tools_test.cpp',

@@ -4,6 +4,7 @@ suites += {'harness': files(
   'layers_test.cpp',
   'planning_test.cpp',
   'reference_store_test.cpp',
+  'sampling_test.cpp',
   'statistical_test.cpp',
   'tool_output_test.cpp',
 )}
