@@ -43,7 +43,7 @@ struct SortedCloud {
 };
 
 // Until the queries fill the GPU, a launch lasts as long as its widest sphere in any order.
-constexpr int kLeastForGroups = 1 << 17;
+constexpr int kLeastForGroups = 1 << 18;
 
 // After the sort. From that many queries on, unless all radii are equal, it puts the queries behind
 // the points in groups by radius. Their table then no longer holds.

@@ -86,8 +86,8 @@ TEST(RadiusGrid, IsRightWhereItGroupsQueriesByRadius) {
   ASSAY_NEEDS_GPU();
   const RegisteredVariant& grid = find_variant(find_problem("radius_search"), "grid");
   for (const char* settings :
-       {"count=131073", "count=131073 cloud=outlier", "count=131073 cloud=clustered neighbors=30",
-        "count=4099 queries=140009 cloud=shell"}) {
+       {"count=262145", "count=262145 cloud=outlier", "count=262145 cloud=clustered neighbors=15",
+        "count=4099 queries=270001 cloud=shell"}) {
     EXPECT_TRUE(passes(grid, workload_of("radius_search", std::string(settings) + " radii=mixed")))
         << settings;
   }
