@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/error.hpp"
 #include "core/format.hpp"
 #include "tests/problems/known_answer.hpp"
 
@@ -94,7 +95,13 @@ TEST_P(GrayScott, AnImpulseTravelsOneCellAStepAcrossEverySeam) {
       const int y = steps + 1 + i / apart * (apart + 1) + i % apart;
       workload.input<float>("u")[impulses.emplace_back(y * side + x)] = 1;
     }
-    const Array u = outputs_of(workload).at("u");
+    Array u;
+    try {
+      u = outputs_of(workload).at("u");
+    } catch (const Unsupported& refusal) {
+      if (steps == 9) GTEST_SKIP() << refusal.what();
+      return;  // `resident` takes grids up to a size, and they grow with the steps
+    }
     for (const int at : impulses) {
       for (const int direction : {-1, 1, -side, side}) {
         ASSERT_EQ(u.get(at + steps * direction), std::pow(0.25, steps)) << steps << " " << at;

@@ -92,8 +92,10 @@ def test_each_fault_is_named_on_the_gpu_and_every_framework_runs(assay_program):
     pytest.importorskip("cupy")
     pytest.importorskip("numba")
     more = """
-    import cupy
+    import cupy, numpy
     from numba import cuda
+
+    numpy.row_stack = numpy.vstack  # numba-cuda 0.30 needs it, and NumPy 2.5 has dropped it
 
     side = torch.cuda.Stream
     @variant
