@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
 #include <utility>
@@ -36,9 +37,16 @@ std::ifstream open_file(const fs::path& path) {
   return file;
 }
 
+std::int64_t size_of(std::ifstream& file) {
+  const std::int64_t size = file.seekg(0, std::ios::end).tellg();
+  file.clear();
+  file.seekg(0);
+  return std::max<std::int64_t>(size, 0);
+}
+
 std::string read_file(const fs::path& path, std::int64_t max_bytes) {
   std::ifstream file = open_file(path);
-  const auto size = static_cast<std::int64_t>(fs::file_size(path));
+  const std::int64_t size = size_of(file);
   if (size > max_bytes) {
     throw InputError(fmt::format("{} is {}, past the limit of {}", path.string(),
                                  format_bytes(static_cast<double>(size)),

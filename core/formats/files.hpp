@@ -12,7 +12,11 @@ namespace assay {
 // Throws InputError if `path` is not a readable regular file.
 std::ifstream open_file(const std::filesystem::path& path);
 
-// The same, and if it is larger than `max_bytes`.
+// Of a file that is open at its start. By now its name may be another's, as with a results file
+// that a run replaces.
+std::int64_t size_of(std::ifstream& file);
+
+// Throws as open_file() does, and if the file is larger than `max_bytes`.
 std::string read_file(const std::filesystem::path& path, std::int64_t max_bytes);
 
 // Creates the folder and its parents. Throws InputError if it cannot.

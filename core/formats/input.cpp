@@ -96,8 +96,7 @@ Array read_input(const fs::path& path, const ArraySpec& spec, Workload& workload
   std::ifstream file = open_file(path);
   const std::optional<DType> declared = void_type(*workload.problem, spec, workload.params);
   return with_context(path, [&] {
-    const auto size = static_cast<std::int64_t>(file_size(path));
-    return noted(read_stored_npy(file, size, declared), spec.name, workload);
+    return noted(read_stored_npy(file, size_of(file), declared), spec.name, workload);
   });
 }
 

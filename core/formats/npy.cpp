@@ -142,9 +142,7 @@ Array read_npy(std::istream& stream, std::int64_t size, std::optional<DType> dec
 
 Array read_npy(const std::filesystem::path& path, std::optional<DType> declared) {
   std::ifstream file = open_file(path);
-  return with_context(path.string(), [&] {
-    return read_npy(file, static_cast<std::int64_t>(file_size(path)), declared);
-  });
+  return with_context(path.string(), [&] { return read_npy(file, size_of(file), declared); });
 }
 
 void write_npy(const std::filesystem::path& path, const Array& array) {

@@ -98,7 +98,7 @@ StoredArray read_tensor(const std::filesystem::path& path, std::int64_t data_sta
 
 Archive open_safetensors(const std::filesystem::path& path) {
   std::ifstream file = open_file(path);
-  const auto size = static_cast<std::int64_t>(file_size(path));
+  const std::int64_t size = size_of(file);
   std::uint64_t length = 0;
   file.read(reinterpret_cast<char*>(&length), sizeof length);
   if (length > kMaxSafetensorsHeaderBytes) {

@@ -21,6 +21,15 @@ TEST(AtomicFile, KeepsTheOldContentsUntilItIsCommitted) {
   EXPECT_EQ(entries_in(folder), 1);
 }
 
+TEST(OpenFile, KeepsItsSizeWhenAnotherTakesItsName) {
+  const TempDir folder;
+  write_file(folder / "a", "old");
+  std::ifstream file = open_file(folder / "a");
+  write_file(folder / "a", "new and longer");
+  EXPECT_EQ(size_of(file), 3);
+  EXPECT_EQ(file.get(), 'o');
+}
+
 TEST(AtomicFile, LeavesNothingWhenDropped) {
   const TempDir folder;
   AtomicFile(folder / "a").write("half");
