@@ -1,8 +1,8 @@
 // Points and queries sorted into cells about one radius wide; a query reads nine runs of points.
 //
 // There is no tree to walk, and the sort is by counting. A cell's side is the typical radius, so it
-// declines where the largest is over 16 times that, or where a cell is very crowded. The limit is
-// the L1's rate of loads: cells that are finer along x gain under 3%, and lose where they wrap.
+// declines where the largest is over 16 times that, or where a cell is very crowded. Cells that
+// are finer along x gain about 3% at most, and lose where they wrap.
 #include <algorithm>
 
 #include "kernels/radius_search/cell_search.cuh"
@@ -10,7 +10,7 @@
 namespace assay::radius_search::grid {
 namespace {
 
-// With all of it the L1 has too little left for wide spheres, which take a fifth longer.
+// With all of it the L1 has too little left for wide spheres, whose count takes a sixth longer.
 constexpr int kSharedMemoryPercent = 85;
 
 Launch prepare(const Aos& p, Bind& bind) {
