@@ -9,6 +9,7 @@
 
 #include "kernels/cuda/launch.cuh"
 #include "kernels/pic_field/args.hpp"
+#include "kernels/pic_field/four_cells.cuh"
 
 namespace assay::pic_field::scan_fused {
 namespace {
@@ -38,15 +39,7 @@ __device__ Moments block_sum(Moments own) {
 // A thread's cells of the tile that begins at `tile`; zero past the end of the line.
 struct Run {
   __device__ Run(const Grid& grid, int tile) : first(tile + threadIdx.x * kRun) {
-    if (first + kRun <= grid.cells) {
-      const auto* pairs = reinterpret_cast<const double2*>(grid.density + first);
-      const double2 low = pairs[0];
-      const double2 high = pairs[1];
-      values[0] = low.x, values[1] = low.y, values[2] = high.x, values[3] = high.y;
-      return;
-    }
-#pragma unroll
-    for (int k = 0; k < kRun; ++k) values[k] = first + k < grid.cells ? grid.density[first + k] : 0;
+    read_four_cells<false>(grid, first, values);
   }
 
   __device__ Moments moments(const Grid& grid) const {

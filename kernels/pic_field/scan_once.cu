@@ -11,6 +11,7 @@
 
 #include "kernels/cuda/launch.cuh"
 #include "kernels/pic_field/args.hpp"
+#include "kernels/pic_field/four_cells.cuh"
 
 namespace assay::pic_field::scan_once {
 namespace {
@@ -27,18 +28,7 @@ constexpr std::int64_t kLeastCells = 1 << 20;
 
 struct Run {
   Run() = default;
-  // Zero past the end of the line.
-  __device__ Run(const Grid& grid, int first) {
-    if (first + kRun <= grid.cells) {
-      const auto* pairs = reinterpret_cast<const double2*>(grid.density + first);
-      const double2 low = __ldcs(pairs);
-      const double2 high = __ldcs(pairs + 1);
-      values[0] = low.x, values[1] = low.y, values[2] = high.x, values[3] = high.y;
-      return;
-    }
-#pragma unroll
-    for (int k = 0; k < kRun; ++k) values[k] = first + k < grid.cells ? grid.density[first + k] : 0;
-  }
+  __device__ Run(const Grid& grid, int first) { read_four_cells<true>(grid, first, values); }
 
   double values[kRun];
 };

@@ -34,7 +34,7 @@ struct WarpWalk {
           own.reach = -1;
         }
       }
-      if (__any_sync(kAllLanes, touches(own, box) ? 1 : 0) == 0) return false;
+      if (!any_lane(touches(own, box))) return false;
       if (node.level == 0) tree.search_leaf(node, own, sink);
       return true;
     });
