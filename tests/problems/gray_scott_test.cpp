@@ -99,8 +99,10 @@ TEST_P(GrayScott, AnImpulseTravelsOneCellAStepAcrossEverySeam) {
     try {
       u = outputs_of(workload).at("u");
     } catch (const Unsupported& refusal) {
+      // Only `resident` takes grids up to a size, and they grow with the steps.
+      if (is_reference() || GetParam()->name != "resident") throw;
       if (steps == 9) GTEST_SKIP() << refusal.what();
-      return;  // `resident` takes grids up to a size, and they grow with the steps
+      return;
     }
     for (const int at : impulses) {
       for (const int direction : {-1, 1, -side, side}) {
