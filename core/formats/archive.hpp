@@ -11,6 +11,7 @@
 namespace assay {
 
 // What reads each array, given the `declared` of read_npy(). One that is not asked for is not read.
+// They keep to the file that was opened, should another take its name.
 using Archive = std::map<std::string, std::function<StoredArray(std::optional<DType> declared)>>;
 
 constexpr std::int64_t kMaxSafetensorsHeaderBytes = 1 << 24;

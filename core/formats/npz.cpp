@@ -1,4 +1,7 @@
 // NumPy's .npz: a zip archive of NAME.npy.
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 #include <zip.h>
 
 #include <array>
@@ -69,9 +72,12 @@ StoredArray read_member(zip_t* zip, const zip_stat_t& entry, std::uintmax_t arch
 }  // namespace
 
 Archive open_npz(const std::filesystem::path& path) {
-  int code = 0;
-  zip_t* opened = zip_open(path.c_str(), ZIP_RDONLY, &code);
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  struct stat status {};
+  int code = ZIP_ER_OPEN;
+  zip_t* opened = file >= 0 && fstat(file, &status) == 0 ? zip_fdopen(file, 0, &code) : nullptr;
   if (opened == nullptr) {
+    if (file >= 0) close(file);  // libzip takes it only on success
     zip_error_t error;
     zip_error_init_with_code(&error, code);
     const std::unique_ptr<zip_error_t, void (*)(zip_error_t*)> text(&error, zip_error_fini);
@@ -84,8 +90,8 @@ Archive open_npz(const std::filesystem::path& path) {
     if (zip_stat_index(opened, index, 0, &entry) != 0) refuse_zip(zip_get_error(opened));
     const std::string name = entry.name;
     if (!name.ends_with(".npy")) continue;
-    const auto read = [zip, entry, path](std::optional<DType> declared) {
-      return read_member(zip.get(), entry, file_size(path), declared);
+    const auto read = [zip, entry, bytes = status.st_size](std::optional<DType> declared) {
+      return read_member(zip.get(), entry, bytes, declared);
     };
     if (!archive.emplace(name.substr(0, name.rfind('.')), read).second) {
       throw InputError(fmt::format("it holds {} twice", excerpt(name)));

@@ -1,5 +1,6 @@
 // .safetensors: a length of eight bytes, a JSON header of that length, and the tensors' bytes.
 #include <algorithm>
+#include <memory>
 #include <utility>
 
 #include "core/error.hpp"
@@ -77,8 +78,8 @@ void check_layout(std::vector<std::pair<std::int64_t, std::int64_t>> spans, std:
                                present));
 }
 
-StoredArray read_tensor(const std::filesystem::path& path, std::int64_t data_start,
-                        const Tensor& tensor, std::optional<DType> declared) {
+StoredArray read_tensor(std::istream& file, std::int64_t data_start, const Tensor& tensor,
+                        std::optional<DType> declared) {
   const auto* type = std::ranges::find(kTensorTypes, tensor.type, &TensorType::name);
   if (type == std::end(kTensorTypes)) {
     throw InputError(fmt::format("its element type '{}' is not supported. Save it as float32",
@@ -87,7 +88,7 @@ StoredArray read_tensor(const std::filesystem::path& path, std::int64_t data_sta
   if (tensor.shape.size() > kMaxNpyAxes) {
     throw InputError(fmt::format("its shape is past the limit of {} axes", kMaxNpyAxes));
   }
-  std::ifstream file = open_file(path);
+  file.clear();
   file.seekg(data_start + tensor.begin);
   return read_elements(file,
                        {.kind = type->kind, .element_bytes = type->bytes, .shape = tensor.shape},
@@ -97,10 +98,10 @@ StoredArray read_tensor(const std::filesystem::path& path, std::int64_t data_sta
 }  // namespace
 
 Archive open_safetensors(const std::filesystem::path& path) {
-  std::ifstream file = open_file(path);
-  const std::int64_t size = size_of(file);
+  const auto file = std::make_shared<std::ifstream>(open_file(path));
+  const std::int64_t size = size_of(*file);
   std::uint64_t length = 0;
-  file.read(reinterpret_cast<char*>(&length), sizeof length);
+  file->read(reinterpret_cast<char*>(&length), sizeof length);
   if (length > kMaxSafetensorsHeaderBytes) {
     throw InputError(fmt::format("its header claims {} bytes, past the limit of {}", length,
                                  kMaxSafetensorsHeaderBytes));
@@ -108,7 +109,7 @@ Archive open_safetensors(const std::filesystem::path& path) {
   const auto data_start = static_cast<std::int64_t>(sizeof length + length);
   if (data_start > size) throw InputError("it is truncated inside its header");
   std::string text(length, '\0');
-  file.read(text.data(), std::ssize(text));
+  file->read(text.data(), std::ssize(text));
   const Json header = parse_json(text, "its header");
   if (!header.is_object()) throw InputError("its header is not a JSON object");
 
@@ -118,8 +119,8 @@ Archive open_safetensors(const std::filesystem::path& path) {
     if (item.key() == "__metadata__") continue;
     const Tensor tensor = tensor_from(item.key(), item.value());
     spans.emplace_back(tensor.begin, tensor.end);
-    archive[item.key()] = [path, data_start, tensor](std::optional<DType> declared) {
-      return read_tensor(path, data_start, tensor, declared);
+    archive[item.key()] = [file, data_start, tensor](std::optional<DType> declared) {
+      return read_tensor(*file, data_start, tensor, declared);
     };
   }
   check_layout(std::move(spans), size - data_start);

@@ -2,6 +2,7 @@
 #include <zip.h>
 
 #include "core/format.hpp"
+#include "core/formats/archive.hpp"
 #include "core/formats/files.hpp"
 #include "core/formats/input.hpp"
 #include "core/text.hpp"
@@ -74,6 +75,17 @@ TEST_F(Archives, GiveTheInputsByNameAndLeaveTheRestUnread) {
     EXPECT_TRUE(identical(workload.inputs.at("points"), Array::of<float>({2, 2}, {1, 2, 3, 4})));
     EXPECT_EQ(numbers_of(workload.inputs.at("tags")), (Numbers{7, 8}));
     EXPECT_EQ(join(workload.notes, "; "), "cloud takes no input named spare");
+  }
+}
+
+TEST_F(Archives, KeepTheirArraysWhenAnotherFileTakesTheirName) {
+  const std::string data = bytes_of<float>({1, 2});
+  for (const auto& [open, bytes] : {std::pair(&open_npz, npz_of("<f4", data)),
+                                    std::pair(&open_safetensors, safetensors_of("F32", data))}) {
+    write_file(folder_ / "input", bytes);
+    const Archive archive = open(folder_ / "input");
+    write_file(folder_ / "input", "new");
+    EXPECT_EQ(numbers_of(archive.at("points")({}).array), (Numbers{1, 2}));
   }
 }
 
