@@ -106,10 +106,12 @@ void Sorter::by_exact_morton_order(float4* points, Stream stream) const {
 
 template <class T>
 T read_back(const T* value, Stream stream) {
-  T copy{};
-  ASSAY_CUDA(cudaMemcpyAsync(&copy, value, sizeof copy, cudaMemcpyDeviceToHost, stream));
+  // Pinned, so that the driver need not stage the copy. It lasts as long as the process.
+  thread_local T* copy = nullptr;
+  if (copy == nullptr) ASSAY_CUDA(cudaHostAlloc(&copy, sizeof(T), cudaHostAllocPortable));
+  ASSAY_CUDA(cudaMemcpyAsync(copy, value, sizeof(T), cudaMemcpyDeviceToHost, stream));
   ASSAY_CUDA(cudaStreamSynchronize(stream));
-  return copy;
+  return *copy;
 }
 
 template class Scanner<int>;
