@@ -1,10 +1,15 @@
-// A pass a step, with the rows shared among the cores and vectorised.
+// Each core sweeps a band of rows, and takes up to four steps on the way, so that only the last
+// goes to memory.
 //
-// A thread keeps the same rows in every step, so a grid that fits the caches stays there. Loses on
-// larger ones, where every step waits for memory, and on a grid of fewer rows than cores.
+// The steps before the last reach beyond the band, which repeats a neighbour's work. So low bands
+// get fewer steps a pass. Loses on a grid of fewer rows than cores.
+#include <omp.h>
+
 #ifdef __SSE__
 #include <xmmintrin.h>
 #endif
+
+#include <algorithm>
 
 #include "core/register.hpp"
 #include "core/vectorised.hpp"
@@ -14,6 +19,9 @@ namespace assay::gray_scott::cpu {
 namespace {
 
 constexpr std::int64_t kLeastForThreads = 1 << 16;  // cells; below it the barriers cost more
+constexpr std::int64_t kMostDepth = 4;
+constexpr std::int64_t kRowsForAStep = 8;  // of a band's, for each step of a pass
+constexpr std::int64_t kKeptRows = 3;      // of each step before the last
 
 // Where v fades out it becomes subnormal, which many x86 cores handle in slow microcode. While one
 // of these exists its thread treats such values as zero, an error far below the bound.
@@ -33,46 +41,88 @@ class FlushSubnormals {
 };
 
 // The grid comes by value, so that no store can change the rates.
-ASSAY_VECTORISED void step_row(Grid grid, Fields<const float> from, Fields<float> to,
-                               std::int64_t y) {
-  const std::int64_t up = y > 0 ? -grid.width : 0;
-  const std::int64_t down = y + 1 < grid.height ? grid.width : 0;
+ASSAY_VECTORISED void step_row(Grid grid, Fields<const float> above, Fields<const float> row,
+                               Fields<const float> below, Fields<float> to) {
   const auto step_cell = [&](std::int64_t i, std::int64_t left, std::int64_t right)
       __attribute__((always_inline)) {
-    const float* u = from.u;
-    const float* v = from.v;
-    const Cell next =
-        grid.advance({u[i], v[i]}, {(u[left] + u[right]) + (u[i + up] + u[i + down]),
-                                    (v[left] + v[right]) + (v[i + up] + v[i + down])});
+    const Cell next = grid.advance({row.u[i], row.v[i]},
+                                   {(row.u[left] + row.u[right]) + (above.u[i] + below.u[i]),
+                                    (row.v[left] + row.v[right]) + (above.v[i] + below.v[i])});
     to.u[i] = next.u;
     to.v[i] = next.v;
   };
-  const std::int64_t first = y * grid.width;
-  const std::int64_t last = first + grid.width - 1;
-  step_cell(first, first, first < last ? first + 1 : first);
+  const std::int64_t last = grid.width - 1;
+  step_cell(0, 0, last > 0 ? 1 : 0);
 #pragma GCC ivdep
-  for (std::int64_t i = first + 1; i < last; ++i) step_cell(i, i - 1, i + 1);
-  if (first < last) step_cell(last, last - 1, last);
+  for (std::int64_t i = 1; i < last; ++i) step_cell(i, i - 1, i + 1);
+  if (last > 0) step_cell(last, last - 1, last);
 }
 
-void launch(const Planar& p) {
-#pragma omp parallel if (p.cells() >= kLeastForThreads)
-  {
-    [[maybe_unused]] const FlushSubnormals flush;
-    for (std::int64_t step = 0; step < p.steps; ++step) {
-      // The loop's barrier keeps a step from reading rows that the one before has not written.
-#pragma omp for schedule(static)
-      for (std::int64_t y = 0; y < p.height; ++y) {
-        step_row(p, p.source(step, p.steps), p.target(step, p.steps), y);
-      }
+struct Plan {
+  explicit Plan(const Grid& grid)
+      : bands(grid.cells() >= kLeastForThreads ? omp_get_max_threads() : 1),
+        depth(std::clamp<std::int64_t>(grid.height / bands / kRowsForAStep, 1, kMostDepth)),
+        passes((grid.steps + depth - 1) / depth),
+        kept_floats(2 * (depth - 1) * kKeptRows * grid.width) {}
+
+  std::int64_t bands;
+  std::int64_t depth;  // steps a pass
+  std::int64_t passes;
+  std::int64_t kept_floats;  // for each band
+};
+
+// Each step follows one row behind the step before.
+void sweep(const Planar& p, const Plan& plan, std::int64_t pass, std::int64_t band, float* kept) {
+  const std::int64_t steps = std::min(plan.depth, p.steps - pass * plan.depth);
+  const std::int64_t top = band * p.height / plan.bands;
+  const std::int64_t bottom = (band + 1) * p.height / plan.bands;
+  const Fields<const float> source = p.source(pass, plan.passes);
+  const Fields<float> target = p.target(pass, plan.passes);
+  const auto output = [&](std::int64_t step, std::int64_t y) -> Fields<float> {
+    if (step == steps - 1) return {target.u + y * p.width, target.v + y * p.width};
+    float* u = kept + 2 * (step * kKeptRows + y % kKeptRows) * p.width;
+    return {u, u + p.width};
+  };
+  const auto input = [&](std::int64_t step, std::int64_t y) -> Fields<const float> {
+    y = std::clamp<std::int64_t>(y, 0, p.height - 1);
+    if (step == 0) return {source.u + y * p.width, source.v + y * p.width};
+    const Fields<float> row = output(step - 1, y);
+    return {row.u, row.v};
+  };
+  for (std::int64_t front = top - (steps - 1); front < bottom + (steps - 1); ++front) {
+    for (std::int64_t step = 0; step < steps; ++step) {
+      const std::int64_t y = front - step;
+      const std::int64_t beyond = steps - 1 - step;
+      if (y < 0 || y < top - beyond || y >= p.height) continue;
+      step_row(p, input(step, y - 1), input(step, y), input(step, y + 1), output(step, y));
     }
   }
 }
 
+CpuLaunch prepare(const Planar& p, Bind& bind) {
+  const Plan plan(p);
+  return [&p, plan, kept = bind.scratch<float>(plan.bands * plan.kept_floats)] {
+#pragma omp parallel if (plan.bands > 1)
+    {
+      [[maybe_unused]] const FlushSubnormals flush;
+      for (std::int64_t pass = 0; pass < plan.passes; ++pass) {
+        // The loop's barrier keeps a pass from reading rows that the one before has not written.
+#pragma omp for schedule(static)
+        for (std::int64_t band = 0; band < plan.bands; ++band)
+          sweep(p, plan, pass, band, kept + band * plan.kept_floats);
+      }
+    }
+  };
+}
+
+double bytes_moved(const Params& params) {
+  return pass_bytes(params) * static_cast<double>(Plan(Grid(params)).passes);
+}
+
 const Register variant{{.name = "cpu",
-                        .idea = "a pass a step, threaded and vectorised",
-                        .bytes_moved = bytes_for_a_pass_a_step},
-                       launch};
+                        .idea = "up to four steps a pass, threaded and vectorised",
+                        .bytes_moved = bytes_moved},
+                       prepare};
 
 }  // namespace
 }  // namespace assay::gray_scott::cpu
