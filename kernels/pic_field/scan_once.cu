@@ -86,7 +86,7 @@ class Stretch {
     Moments own = grid_.moments_of(first_of(tile), sum);
     own.lever -= values[1] + 2 * values[2] + 3 * values[3];
 
-    double through = sum;
+    double through = sum;  // cub::WarpScan's exclusive sum costs the variant 2%
 #pragma unroll
     for (unsigned step = 1; step < kWarpSize; step *= 2) {
       const double earlier = __shfl_up_sync(kAllLanes, through, step);
