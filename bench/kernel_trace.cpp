@@ -1,6 +1,7 @@
 #include "bench/kernel_trace.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <tuple>
 
@@ -79,6 +80,17 @@ std::optional<KernelTrace> trace_between_brackets(std::vector<ActivityRecord> re
         excerpt(with_replaced(name, "(anonymous namespace)::", "")));
   }
   return trace;
+}
+
+bool have_settled(const std::vector<KernelTrace>& traces) {
+  constexpr double kSettledShare = 5e-4;
+  if (traces.size() < 2) return false;
+  const auto count = static_cast<double>(traces.size());
+  double mean_s = 0;
+  for (const KernelTrace& one : traces) mean_s += one.busy_s / count;
+  double squares = 0;
+  for (const KernelTrace& one : traces) squares += (one.busy_s - mean_s) * (one.busy_s - mean_s);
+  return std::sqrt(squares / (count - 1) / count) <= kSettledShare * mean_s;
 }
 
 std::string find_stray_work(Trial& trial) {

@@ -22,6 +22,9 @@ struct KernelTrace {
 // Of what was enqueued between the last two of the executor's brackets; none if they are not there.
 std::optional<KernelTrace> trace_between_brackets(std::vector<ActivityRecord> records);
 
+// Whether the standard error of their kernel times is under 0.05%, so that more would add little.
+bool have_settled(const std::vector<KernelTrace>& traces);
+
 // KernelTrace::stray, from one more launch of a variant that is wrong already.
 std::string find_stray_work(Trial& trial);
 

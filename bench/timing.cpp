@@ -20,8 +20,8 @@ namespace {
 constexpr int kSlowSamples = 3;
 constexpr int kMinSamples = 5;
 constexpr int kMaxSamples = 200;
-constexpr double kBuiltInShare = 2.0 / 3;  // of the budget, since a suite has a hundred of them
-constexpr int kLeastPairs = 12;            // fewer could not show a difference, however large
+constexpr double kBuiltInShare = 0.5;  // of the budget, since a suite has a hundred of them
+constexpr int kLeastPairs = 12;        // fewer could not show a difference, however large
 // Ten times what the host needs to fill the launch queue.
 constexpr double kGateTimeoutS = 0.05;
 constexpr double kMonitorEveryS = 0.02;
@@ -97,10 +97,10 @@ class Timer {
     return samples_s_.emplace_back(sample.time_s);
   }
 
-  // A few more launches, checked like the others. The one of the middle kernel time stands for
-  // them.
+  // More launches, checked like the others, until their kernel time has settled. The middle one
+  // stands for them.
   void trace(double budget_s) {
-    constexpr std::size_t kMostTraces = 9;
+    constexpr std::size_t kMostTraces = 25;
     if (!candidate_.result.on_gpu || !why_no_activity().empty()) return;
     LaunchOptions options = options_;
     options.stage = "traced";
@@ -110,7 +110,9 @@ class Timer {
     const bool on_decoy = distracts_ && !slow_;
     const int least = on_decoy ? kSlowSamples : 1;
     for (const Stopwatch clock; candidate_.passing() && tries < kMostTraces; ++tries) {
-      if (std::cmp_greater_equal(tries, least) && clock.seconds() > budget_s) break;
+      if (std::cmp_greater_equal(tries, least) &&
+          (clock.seconds() > budget_s || have_settled(traces)))
+        break;
       if (on_decoy) examination_.distract(candidate_, Activity::kRunning, "being traced");
       Sample sample;
       auto one = trace_between_brackets(record_activity([&] {
@@ -247,7 +249,7 @@ void time_candidates(Examination& examination, std::vector<Candidate>& candidate
   }
   sample_interleaved(samplers);
   if (failure) std::rethrow_exception(failure);
-  for (Timer& timer : timers) timer.trace(sampling.budget_s / 6);
+  for (Timer& timer : timers) timer.trace(sampling.budget_s / 2);
   for (Timer& timer : timers) {
     timer.check_further(sampling.budget_s);
     timer.record();

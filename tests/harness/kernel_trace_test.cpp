@@ -37,6 +37,19 @@ TEST(KernelTrace, NamesWorkThatRanBeforeOrAfterTheClock) {
   }
 }
 
+TEST(KernelTrace, SettlesSoonerTheSteadierItIs) {
+  const auto traces_needed = [](double noise) {
+    std::vector<KernelTrace> traces;
+    while (traces.size() < 100 && !have_settled(traces))
+      traces.push_back({1e-3 * (traces.size() % 2 == 0 ? 1 + noise : 1 - noise)});
+    return traces.size();
+  };
+  EXPECT_EQ(traces_needed(0), 2U);
+  // After an even number n of them, the standard error is noise / sqrt(n - 1).
+  EXPECT_EQ(traces_needed(0.00111), 6U);
+  EXPECT_EQ(traces_needed(0.01), 100U);
+}
+
 TEST(KernelTrace, IsAbsentWhereNothingWasRecorded) { EXPECT_FALSE(trace_between_brackets({})); }
 
 }  // namespace
