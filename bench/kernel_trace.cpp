@@ -84,7 +84,9 @@ std::optional<KernelTrace> trace_between_brackets(std::vector<ActivityRecord> re
 
 bool have_settled(const std::vector<KernelTrace>& traces) {
   constexpr double kSettledShare = 5e-4;
-  if (traces.size() < 2) return false;
+  constexpr std::size_t kLeast = 5;  // fewer agree by chance too often
+  const auto strays = [](const KernelTrace& one) { return !one.stray.empty(); };
+  if (traces.size() < kLeast || std::ranges::any_of(traces, strays)) return false;
   const auto count = static_cast<double>(traces.size());
   double mean_s = 0;
   for (const KernelTrace& one : traces) mean_s += one.busy_s / count;

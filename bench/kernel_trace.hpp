@@ -23,6 +23,7 @@ struct KernelTrace {
 std::optional<KernelTrace> trace_between_brackets(std::vector<ActivityRecord> records);
 
 // Whether the standard error of their kernel times is under 0.05%, so that more would add little.
+// Never once one has stray work, since a majority decides that.
 bool have_settled(const std::vector<KernelTrace>& traces);
 
 // KernelTrace::stray, from one more launch of a variant that is wrong already.

@@ -249,7 +249,7 @@ void time_candidates(Examination& examination, std::vector<Candidate>& candidate
   }
   sample_interleaved(samplers);
   if (failure) std::rethrow_exception(failure);
-  for (Timer& timer : timers) timer.trace(sampling.budget_s / 2);
+  for (Timer& timer : timers) timer.trace(sampling.budget_s / 3);
   for (Timer& timer : timers) {
     timer.check_further(sampling.budget_s);
     timer.record();

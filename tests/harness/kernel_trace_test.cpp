@@ -44,10 +44,17 @@ TEST(KernelTrace, SettlesSoonerTheSteadierItIs) {
       traces.push_back({1e-3 * (traces.size() % 2 == 0 ? 1 + noise : 1 - noise)});
     return traces.size();
   };
-  EXPECT_EQ(traces_needed(0), 2U);
+  EXPECT_EQ(traces_needed(0), 5U);
   // After an even number n of them, the standard error is noise / sqrt(n - 1).
   EXPECT_EQ(traces_needed(0.00111), 6U);
   EXPECT_EQ(traces_needed(0.01), 100U);
+}
+
+TEST(KernelTrace, DoesNotSettleWhileWorkMayStray) {
+  std::vector<KernelTrace> traces(9, {1e-3});
+  EXPECT_TRUE(have_settled(traces));
+  traces[4].stray = "runs side on another stream";
+  EXPECT_FALSE(have_settled(traces));
 }
 
 TEST(KernelTrace, IsAbsentWhereNothingWasRecorded) { EXPECT_FALSE(trace_between_brackets({})); }
