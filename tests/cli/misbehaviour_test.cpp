@@ -3,6 +3,7 @@
 
 #include "core/format.hpp"
 #include "core/formats/npy.hpp"
+#include "core/results/figures.hpp"
 #include "tests/cli/unruly.hpp"
 #include "tests/plugins/unruly.hpp"
 #include "tests/support/variants.hpp"
@@ -114,6 +115,15 @@ TEST_F(Misbehaviours, RunNamesEachOnTheGpu) {
 TEST_F(Misbehaviours, ValidateNamesEachOnTheGpu) {
   ASSAY_NEEDS_GPU();
   expect_verdicts("validate", "gpu", on_gpu());
+}
+
+// Here, since ceilings that were measured beside other tests are too low.
+TEST_F(Misbehaviours, AnHonestProductStaysUnderItsLimit) {
+  ASSAY_NEEDS_GPU();
+  ASSERT_EQ(assay("run gemm/cublas --set dtype=float32 --samples 3 --out o").code, 0);
+  const Results results = results_in("o/results.json");
+  EXPECT_LT(case_figures(results.context, case_of(results, "cublas"), nullptr).limit.value().share,
+            1);
 }
 
 TEST_F(Misbehaviours, AFlakyKernelIsWrongAsOftenAsItFails) {

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "core/formats/files.hpp"
-#include "core/results/figures.hpp"
 #include "core/text.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/variants.hpp"
@@ -78,8 +77,7 @@ TEST_F(OwnGpuCode, CublasInTf32IsWrongInTheClassOfFloat32) {
   run("gemm/sly gemm/cublas --with sly.cpp --set dtype=float32");
   const Results results = results_in("o/results.json");
   EXPECT_EQ(case_of(results, "sly").verdict.status, Status::kWrong);
-  EXPECT_LT(case_figures(results.context, case_of(results, "cublas"), nullptr).limit.value().share,
-            1);
+  EXPECT_EQ(case_of(results, "cublas").verdict.status, Status::kPass);
 }
 
 }  // namespace
