@@ -1,8 +1,9 @@
 // A tile of sums in each thread's registers.
 //
-// With 16x8 sums a thread, six 16-byte loads from shared memory feed 128 multiply-adds, so
-// arithmetic becomes the limit. The next tiles travel from memory through registers while these are
-// used. It loses where c has too few tiles to fill the GPU.
+// With 8x8 sums a thread, four 16-byte loads from shared memory feed 64 multiply-adds, so
+// arithmetic becomes the limit. More sums would leave room for too few warps to hide each other's
+// waits. The next tiles travel from memory through registers while these are used. It loses where c
+// has too few tiles to fill the GPU.
 #include "kernels/gemm/tiles.cuh"
 
 namespace assay::gemm::registers {
@@ -10,9 +11,9 @@ namespace {
 
 constexpr int kDepth = 8;
 // A thread's sums, in squares of 4x4, and a block's warps.
-constexpr int kSquaresDown = 4;
+constexpr int kSquaresDown = 2;
 constexpr int kSquaresAcross = 2;
-constexpr int kWarpsDown = 2;
+constexpr int kWarpsDown = 4;
 constexpr int kWarpsAcross = 2;
 constexpr int kBlocksPerSm = 2;
 // A warp's lanes. Their squares lie side by side, so that its loads meet no bank twice.
@@ -92,10 +93,10 @@ struct Sums {
   // Back and forth, so that each multiply-add reuses an operand of the one before.
   __device__ void add(const Factors& factors) {
 #pragma unroll
-    for (int i = 0; i < 4 * kSquaresDown; ++i) {
+    for (int j = 0; j < 4 * kSquaresAcross; ++j) {
 #pragma unroll
-      for (int step = 0; step < 4 * kSquaresAcross; ++step) {
-        const int j = i % 2 == 0 ? step : 4 * kSquaresAcross - 1 - step;
+      for (int step = 0; step < 4 * kSquaresDown; ++step) {
+        const int i = j % 2 == 0 ? step : 4 * kSquaresDown - 1 - step;
         at[i][j] += factors.a[i] * factors.b[j];
       }
     }
@@ -116,7 +117,10 @@ struct Sums {
 
   __device__ static void store_four(float* to, const float* four, bool aligned, int room) {
     if (aligned) {
-      *reinterpret_cast<float4*>(to) = {four[0], four[1], four[2], four[3]};
+      // A vector leaves from four registers in a row. Adding zero lets the sums live elsewhere, in
+      // the other bank than their factors; two operands from one bank cost a cycle.
+      *reinterpret_cast<float4*>(to) = {four[0] + 0.0F, four[1] + 0.0F, four[2] + 0.0F,
+                                        four[3] + 0.0F};
       return;
     }
 #pragma unroll
