@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "core/format.hpp"
+#include "core/results/stats.hpp"
 #include "core/text.hpp"
 #include "validate/diagnosis.hpp"
 
@@ -85,14 +86,10 @@ std::optional<KernelTrace> trace_between_brackets(std::vector<ActivityRecord> re
 bool have_settled(const std::vector<KernelTrace>& traces) {
   constexpr double kSettledShare = 5e-4;
   constexpr std::size_t kLeast = 5;  // fewer agree by chance too often
-  const auto strays = [](const KernelTrace& one) { return !one.stray.empty(); };
-  if (traces.size() < kLeast || std::ranges::any_of(traces, strays)) return false;
-  const auto count = static_cast<double>(traces.size());
-  double mean_s = 0;
-  for (const KernelTrace& one : traces) mean_s += one.busy_s / count;
-  double squares = 0;
-  for (const KernelTrace& one : traces) squares += (one.busy_s - mean_s) * (one.busy_s - mean_s);
-  return std::sqrt(squares / (count - 1) / count) <= kSettledShare * mean_s;
+  if (traces.size() < kLeast || std::ranges::any_of(traces, &KernelTrace::strays)) return false;
+  std::vector<double> busy_s(traces.size());
+  std::ranges::transform(traces, busy_s.begin(), &KernelTrace::busy_s);
+  return sample_deviation(busy_s) / std::sqrt(busy_s.size()) <= kSettledShare * sample_mean(busy_s);
 }
 
 std::string find_stray_work(Trial& trial) {

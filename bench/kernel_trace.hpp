@@ -17,6 +17,8 @@ struct KernelTrace {
   std::vector<KernelTime> kernels;  // in the order of their first launches
   // Why the launch is wrong, if work on another stream ran outside the clock.
   std::string stray;
+
+  bool strays() const { return !stray.empty(); }
 };
 
 // Of what was enqueued between the last two of the executor's brackets; none if they are not there.

@@ -127,10 +127,10 @@ class Timer {
           "CUPTI recorded no kernel time; another profiler may have it");
       return;
     }
-    const auto strays = [](const KernelTrace& one) { return !one.stray.empty(); };
-    if (2 * std::ranges::count_if(traces, strays) > std::ssize(traces)) {
-      candidate_.result.verdict = combined(
-          candidate_.result.verdict, {Status::kWrong, std::ranges::find_if(traces, strays)->stray});
+    if (2 * std::ranges::count_if(traces, &KernelTrace::strays) > std::ssize(traces)) {
+      candidate_.result.verdict =
+          combined(candidate_.result.verdict,
+                   {Status::kWrong, std::ranges::find_if(traces, &KernelTrace::strays)->stray});
       return;
     }
     std::ranges::sort(traces, {}, &KernelTrace::busy_s);

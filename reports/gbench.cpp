@@ -1,8 +1,6 @@
 #include "reports/gbench.hpp"
 
-#include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "core/format.hpp"
 #include "core/formats/json.hpp"
@@ -77,11 +75,8 @@ void add_aggregates(std::string& text, const Context& context, const CaseResult&
                     int family) {
   const std::vector<double>& samples = result.samples_s;
   if (samples.size() < 2) return;  // as Google Benchmark does: one sample has no deviation
-  const auto count = static_cast<double>(samples.size());
-  const double mean = std::accumulate(samples.begin(), samples.end(), 0.0) / count;
-  double squares = 0;
-  for (const double sample : samples) squares += (sample - mean) * (sample - mean);
-  const double deviation = std::sqrt(squares / (count - 1));
+  const double mean = sample_mean(samples);
+  const double deviation = sample_deviation(samples);
 
   const auto add = [&](const char* name, double value) {
     text += row_opening(context, result, family, name);

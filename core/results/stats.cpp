@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 #include <stdexcept>
 
 namespace assay {
@@ -48,6 +49,17 @@ Interval interquartile_range(const std::vector<double>& samples) {
   std::vector<double> sorted = samples;
   sort_samples(sorted);
   return {sorted_quantile(sorted, 0.25), sorted_quantile(sorted, 0.75)};
+}
+
+double sample_mean(const std::vector<double>& samples) {
+  return std::accumulate(samples.begin(), samples.end(), 0.0) / static_cast<double>(samples.size());
+}
+
+double sample_deviation(const std::vector<double>& samples) {
+  const double mean = sample_mean(samples);
+  double squares = 0;
+  for (const double sample : samples) squares += (sample - mean) * (sample - mean);
+  return std::sqrt(squares / static_cast<double>(samples.size() - 1));
 }
 
 Interval median_interval(std::vector<double> samples) {

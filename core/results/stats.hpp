@@ -1,4 +1,4 @@
-// Order statistics of timing samples. None of these accepts an empty set.
+// Statistics of timing samples. None of these accepts an empty set.
 #pragma once
 
 #include <vector>
@@ -14,6 +14,10 @@ struct Interval {
 double quantile(std::vector<double> samples, double q);
 double median(const std::vector<double>& samples);
 Interval interquartile_range(const std::vector<double>& samples);
+
+double sample_mean(const std::vector<double>& samples);
+// The standard deviation, of two samples or more.
+double sample_deviation(const std::vector<double>& samples);
 
 // Holds the true median with at least 95% confidence, whatever the distribution. With fewer than
 // six samples no interval can, and this is their range.

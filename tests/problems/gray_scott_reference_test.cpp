@@ -1,6 +1,4 @@
 // The blocked reference and its bound against plain loops, and the generated inputs.
-#include <omp.h>
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -116,15 +114,11 @@ TEST(GrayScottReference, MatchesAPlainLoopOnGridsThinnerThanTheHalo) {
 }
 
 TEST(GrayScottReference, DoesNotDependOnTheNumberOfThreads) {
-  const auto solve_on = [](int threads) {
-    const int before = omp_get_max_threads();
-    omp_set_num_threads(threads);
-    Expected expected = solve_workload(workload_of("gray_scott", "width=701 height=403 steps=9"));
-    omp_set_num_threads(before);
-    return expected;
+  const auto solve = [] {
+    return solve_workload(workload_of("gray_scott", "width=701 height=403 steps=9"));
   };
-  const Expected one = solve_on(1);
-  const Expected three = solve_on(3);
+  const Expected one = on_threads(1, solve);
+  const Expected three = on_threads(3, solve);
   for (const char* field : {"u", "v"}) {
     EXPECT_TRUE(identical(one.values.at(field), three.values.at(field)));
     EXPECT_TRUE(identical(one.bounds.at(field), three.bounds.at(field)));

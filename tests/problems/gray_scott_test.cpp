@@ -1,6 +1,4 @@
 // Closed forms of the Gray-Scott step.
-#include <omp.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -8,6 +6,7 @@
 #include "core/error.hpp"
 #include "core/format.hpp"
 #include "tests/problems/known_answer.hpp"
+#include "tests/support/support.hpp"
 
 namespace assay::testing {
 namespace {
@@ -119,16 +118,10 @@ ASSAY_FOR_REFERENCE_AND_VARIANTS(GrayScott, "gray_scott");
 // From one band of four steps a pass to bands of one step, some of them without a row.
 TEST(GrayScottCpu, GivesTheSameBitsHoweverItsRowsAreShared) {
   const Workload workload = workload_of("gray_scott", "width=1000 height=67 steps=11");
-  const auto outputs_on = [&](int threads) {
-    const int before = omp_get_max_threads();
-    omp_set_num_threads(threads);
-    Arrays outputs = run_variant(find_variant(*workload.problem, "cpu"), workload);
-    omp_set_num_threads(before);
-    return outputs;
-  };
-  const Arrays whole = outputs_on(1);
+  const auto run = [&] { return run_variant(find_variant(*workload.problem, "cpu"), workload); };
+  const Arrays whole = on_threads(1, run);
   for (const int threads : {2, 3, 5, 70}) {
-    const Arrays shared = outputs_on(threads);
+    const Arrays shared = on_threads(threads, run);
     for (const char* field : {"u", "v"})
       EXPECT_TRUE(identical(whole.at(field), shared.at(field))) << threads;
   }

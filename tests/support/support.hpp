@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gtest/gtest.h>
+#include <omp.h>
 
 #include <filesystem>
 #include <functional>
@@ -39,6 +40,16 @@ std::string error_from(const std::function<void()>& action) {
     return error.what();
   }
   return "nothing was thrown";
+}
+
+// What `action` returns while OpenMP has that many threads.
+template <class Action>
+auto on_threads(int threads, Action action) {
+  const int before = omp_get_max_threads();
+  omp_set_num_threads(threads);
+  auto result = action();
+  omp_set_num_threads(before);
+  return result;
 }
 
 // A file of the checkout, such as "examples/particles.csv".
