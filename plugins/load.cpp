@@ -33,26 +33,35 @@ struct Build {
   std::string messages;
 };
 
-std::vector<Build> compile_all(const Toolchain& toolchain, const std::string& source,
-                               const CompilerFlags& flags, const std::vector<Words>& combinations) {
-  std::vector<Build> builds(combinations.size());
+// A source, and its build for each combination of the tuned macros.
+struct Source {
+  const Version& version;
+  const Toolchain& toolchain;
+  std::vector<Build> builds;
+};
+
+Build build_of(const Source& source, const Words& definitions) {
+  auto workshop = std::make_unique<Workshop>();
+  Compiled compiled = compile_plugin(source.toolchain, source.version.file,
+                                     defining(source.version.flags, definitions), *workshop);
+  if (compiled.library.empty()) return {nullptr, compiled.messages};
+  return {std::make_shared<IsolatedLibrary>(std::move(compiled.library), std::move(workshop)),
+          compiled.messages};
+}
+
+void compile_all(std::vector<Source>& sources, const std::vector<Words>& combinations) {
+  const std::size_t count = sources.size() * combinations.size();
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
-    for (std::size_t i = 0; (i = next++) < combinations.size();) {
-      auto workshop = std::make_unique<Workshop>();
-      Compiled compiled =
-          compile_plugin(toolchain, source, defining(flags, combinations[i]), *workshop);
-      builds[i].messages = compiled.messages;
-      if (compiled.library.empty()) continue;
-      builds[i].library =
-          std::make_shared<IsolatedLibrary>(std::move(compiled.library), std::move(workshop));
+    for (std::size_t i = 0; (i = next++) < count;) {
+      Source& source = sources[i / combinations.size()];
+      const std::size_t combination = i % combinations.size();
+      source.builds[combination] = build_of(source, combinations[combination]);
     }
   };
-  std::vector<std::future<void>> threads(
-      std::min<std::size_t>(omp_get_num_procs(), combinations.size()));
+  std::vector<std::future<void>> threads(std::min<std::size_t>(omp_get_num_procs(), count));
   for (std::future<void>& thread : threads) thread = std::async(std::launch::async, work);
   for (std::future<void>& thread : threads) thread.get();
-  return builds;
 }
 
 std::string first_error(const std::string& messages) {
@@ -128,11 +137,20 @@ class Loader {
       note_new_problems();
       loaded.plugins.push_back(script.plugin);
     } else if (is_source(file)) {
-      load_source(version);
+      load_sources({version});
     } else if (!is_loaded(file)) {  // as a library of an earlier one
       add(with_context("cannot load " + file,
                        [&] { return std::make_shared<IsolatedLibrary>(file); }),
           version.label, file);
+    }
+  }
+
+  // Sources are compiled side by side: even a cached one costs a run of the preprocessor.
+  void load_versions() {
+    if (std::ranges::all_of(request_.versions, is_source, &Version::file)) {
+      load_sources(request_.versions);
+    } else {
+      for (const Version& version : request_.versions) load(version);
     }
   }
 
@@ -170,13 +188,22 @@ class Loader {
     loaded.libraries.push_back(std::move(library));
   }
 
-  void load_source(const Version& version) {
+  void load_sources(const std::vector<Version>& versions) {
+    std::vector<Source> sources;
+    for (const Version& version : versions) {
+      open_file(version.file);
+      sources.push_back(
+          {version, toolchain_for(version.file), std::vector<Build>(combinations_.size())});
+    }
+    compile_all(sources, combinations_);
+    for (const Source& source : sources) add_builds(source.version, source.builds);
+  }
+
+  void add_builds(const Version& version, const std::vector<Build>& builds) {
     const std::string& source = version.file;
     const auto tuning_of = [&](std::size_t i) {
       return with_version(join(combinations_[i], ","), version.label);
     };
-    const std::vector<Build> builds =
-        compile_all(toolchain_for(source), source, version.flags, combinations_);
     const auto first =
         std::ranges::find_if(builds, [](const Build& one) { return one.library != nullptr; });
     const std::string_view messages = trim((first != builds.end() ? *first : builds[0]).messages);
@@ -231,7 +258,7 @@ LoadedPlugins load_plugins(const PluginRequest& request, const Tell& tell) {
   const std::vector<const Problem*> built_in = all_problems();
   const auto added = variants_added_by([&] {
     for (const std::string& file : request.files) loader.load({"", file, request.flags});
-    for (const Version& version : request.versions) loader.load(version);
+    loader.load_versions();
   });
   LoadedPlugins loaded = std::move(loader.loaded);
   check_registry();

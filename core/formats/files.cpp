@@ -71,7 +71,7 @@ AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
   if (!fs::is_other(status)) {
     if (fs::exists(status) && fs::is_symlink(path_, ignored)) path_ = fs::canonical(path_);
     temporary_ =
-        path_.parent_path() / fmt::format(".{}.{}.part", path_.filename().string(), getpid());
+        path_.parent_path() / fmt::format(".{}.{}.part", path_.filename().string(), gettid());
   }
   descriptor_ = open((temporary_.empty() ? path_ : temporary_).c_str(),
                      O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);

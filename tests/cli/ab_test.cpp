@@ -73,6 +73,16 @@ TEST_F(Ab, ComparesAnEditWithARevisionAndItsHeaders) {
                "\"verdict\": \"faster\""));
 }
 
+TEST_F(Ab, NamesTheSideThatDoesNotCompile) {
+  write("bad.cpp", "#error unfinished");
+  for (const std::string sides : {"bad.cpp spin.cpp", "spin.cpp bad.cpp"}) {
+    const Ran ran = assay("ab " + sides + " -I include --out o");
+    EXPECT_EQ(ran.code, 2);
+    EXPECT_TRUE(contains(ran.err, "unfinished"));
+    EXPECT_TRUE(contains(ran.err, "bad.cpp did not compile"));
+  }
+}
+
 TEST_F(Ab, AWrongEditIsBrokenAndABadRevisionIsRefused) {
   pace(1, 2);
   const Ran ran = assay("ab HEAD:spin.cpp spin.cpp -I include --samples 3");

@@ -1,5 +1,7 @@
 #include "core/formats/files.hpp"
 
+#include <future>
+
 #include "tests/support/support.hpp"
 
 namespace assay::testing {
@@ -28,6 +30,18 @@ TEST(OpenFile, KeepsItsSizeWhenAnotherTakesItsName) {
   write_file(folder / "a", "new and longer");
   EXPECT_EQ(size_of(file), 3);
   EXPECT_EQ(file.get(), 'o');
+}
+
+TEST(AtomicFile, StaysWholeWhileAnotherThreadWritesTheSameName) {
+  const TempDir folder;
+  AtomicFile file(folder / "a");
+  file.write("first ");
+  std::async(std::launch::async, [&] { write_file(folder / "a", "another thread's"); }).get();
+  EXPECT_EQ(read_file(folder / "a", 100), "another thread's");
+  file.write("half");
+  file.commit();
+  EXPECT_EQ(read_file(folder / "a", 100), "first half");
+  EXPECT_EQ(entries_in(folder), 1);
 }
 
 TEST(AtomicFile, LeavesNothingWhenDropped) {
