@@ -1,10 +1,10 @@
 #include "worker/process.hpp"
 
 #include <fcntl.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
@@ -18,6 +18,7 @@
 #include "core/format.hpp"
 #include "core/stopwatch.hpp"
 #include "core/text.hpp"
+#include "worker/keeper.hpp"
 #include "worker/scratch_file.hpp"
 
 namespace assay {
@@ -31,10 +32,7 @@ void note_signal(int number) { noted_signal = number; }
 
 // Between fork and exec: nothing here may allocate.
 [[noreturn]] void become(const std::vector<char*>& arguments,
-                         std::vector<std::pair<int, int>>& descriptors, pid_t parent) {
-  setpgid(0, 0);
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != parent) _exit(kCannotExecute);
+                         std::vector<std::pair<int, int>>& descriptors) {
   // Its group is in the background, and a terminal may stop those when they write.
   signal(SIGTTOU, SIG_IGN);
   // First out of the way, since one's source may be another's target.
@@ -43,6 +41,12 @@ void note_signal(int number) { noted_signal = number; }
   for (const auto& [target, source] : descriptors) dup2(source, target);
   execv(arguments[0], arguments.data());
   _exit(kCannotExecute);
+}
+
+std::optional<int> read_number(int descriptor) {
+  int number = 0;
+  if (TEMP_FAILURE_RETRY(read(descriptor, &number, sizeof number)) <= 0) return std::nullopt;
+  return number;
 }
 
 }  // namespace
@@ -84,18 +88,33 @@ Process::Process(const std::vector<std::string>& command, const std::map<int, in
   arguments.push_back(nullptr);
   std::vector<std::pair<int, int>> moves(descriptors.begin(), descriptors.end());
   const pid_t parent = getpid();
-  pid_ = fork();
-  if (pid_ == 0) become(arguments, moves, parent);
-  if (pid_ < 0) {
-    throw MachineError(
-        fmt::format("cannot start {}: {}", command[0], std::generic_category().message(errno)));
+  std::array<int, 2> report{-1, -1};
+  if (pipe2(report.data(), O_CLOEXEC) == 0) keeper_ = fork();
+  if (keeper_ == 0) {
+    fork_under_keeper(parent, report[1]);
+    become(arguments, moves);
   }
-  setpgid(pid_, pid_);  // whichever of the two gets there first
+  const int cause = keeper_ < 0 ? errno : EAGAIN;
+  close(report[1]);
+  report_ = report[0];
+  pid_ = read_number(report_).value_or(-1);
+  if (pid_ > 0) return;
+  close(report_);
+  if (keeper_ > 0) waitpid(keeper_, nullptr, 0);
+  throw MachineError(
+      fmt::format("cannot start {}: {}", command[0], std::generic_category().message(cause)));
+}
+
+void Process::collect(int options) noexcept {
+  int keepers = 0;
+  if (TEMP_FAILURE_RETRY(waitpid(keeper_, &keepers, options)) == 0) return;
+  status_ = read_number(report_).value_or(keepers);
+  close(report_);
 }
 
 bool Process::wait(double timeout_s) {
   for (const Stopwatch clock; !status_; std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
-    if (int status = 0; waitpid(pid_, &status, WNOHANG) == pid_) status_ = status;
+    collect(WNOHANG);
     if (status_ || clock.seconds() >= timeout_s) break;
   }
   return status_.has_value();
@@ -103,10 +122,8 @@ bool Process::wait(double timeout_s) {
 
 void Process::kill() noexcept {
   if (status_) return;
-  ::kill(-pid_, SIGKILL);
-  int status = 0;
-  waitpid(pid_, &status, 0);
-  status_ = status;
+  ::kill(keeper_, kStopKeeping);
+  collect(0);
 }
 
 int Process::exit_code() const {

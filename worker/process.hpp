@@ -1,4 +1,4 @@
-// Child processes that never outlive this one, and Ctrl-C.
+// Child processes that never outlive this one, nor do their own; and Ctrl-C.
 #pragma once
 
 #include <sys/types.h>
@@ -38,7 +38,7 @@ class Process {
 
   // Whether it has ended, after waiting up to `timeout_s` for that.
   bool wait(double timeout_s);
-  // Ends it and its group now.
+  // Ends it, and all that it has started, now.
   void kill() noexcept;
 
   pid_t id() const { return pid_; }
@@ -49,7 +49,11 @@ class Process {
   std::string how_it_ended() const;  // "was killed by SIGSEGV (Segmentation fault)"
 
  private:
+  void collect(int options) noexcept;
+
   pid_t pid_ = -1;
+  pid_t keeper_ = -1;
+  int report_ = -1;  // the keeper's
   std::optional<int> status_;
 };
 
