@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstdlib>
 #include <mutex>
 #include <utility>
@@ -81,10 +82,16 @@ void CUPTIAPI take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t*
   std::free(buffer);
 }
 
+std::uint64_t CUPTIAPI now_ns() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
 class Recording {
  public:
   Recording() {
+    // torch.profiler leaves a clock of its own behind, which counts the CPU's ticks.
     started_ =
+        ASSAY_CUPTI(cuptiActivityRegisterTimestampCallback)(now_ns) == CUPTI_SUCCESS &&
         ASSAY_CUPTI(cuptiActivityRegisterCallbacks)(give_buffer, take_buffer) == CUPTI_SUCCESS;
     for (const CUpti_ActivityKind kind : kKinds)
       started_ = started_ && ASSAY_CUPTI(cuptiActivityEnable)(kind) == CUPTI_SUCCESS;

@@ -7,7 +7,7 @@ namespace assay::hopper {
 // Through the runtime, since linking the driver would keep the program from starting without one.
 CUtensorMap tensor_map(const void* matrix, int rows, int columns, int box_rows) {
   void* encode = nullptr;
-#if CUDART_VERSION >= 12050
+#if CUDART_VERSION >= 13000  // a runtime of CUDA 12 may be older than its toolkit, and lack this
   ASSAY_CUDA(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &encode, 12000,
                                               cudaEnableDefault));
 #else

@@ -1,5 +1,6 @@
 #include "kernels/cuda/nvrtc.hpp"
 
+#include <dlfcn.h>
 #include <nvrtc.h>
 
 #include <algorithm>
@@ -40,6 +41,20 @@ std::string log_of(nvrtcProgram program) {
   return log.data();
 }
 
+// Null where the runtime lacks it. That may be older than the toolkit, since PyTorch brings its
+// own, and linking to these would then keep assay from loading.
+template <class Function>
+Function* from_runtime(const char* name) {
+  static void* const runtime =
+      dlopen(fmt::format("libcudart.so.{}", CUDART_VERSION / 1000).c_str(), RTLD_NOW | RTLD_NOLOAD);
+  return reinterpret_cast<Function*>(dlsym(runtime, name));
+}
+
+using LoadData = cudaError_t(void** library, const void* code, void*, void**, unsigned, void*,
+                             void**, unsigned);
+using GetKernel = cudaError_t(const void** kernel, void* library, const char* name);
+using Unload = cudaError_t(void* library);
+
 }  // namespace
 
 std::string compile_cubin(const std::string& source, std::vector<std::string> options,
@@ -64,12 +79,14 @@ std::string compile_cubin(const std::string& source, std::vector<std::string> op
   return cubin;
 }
 
-#if CUDART_VERSION >= 12080
-
-std::string RuntimeKernel::why_unavailable() { return ""; }
+std::string RuntimeKernel::why_unavailable() {
+  if (from_runtime<LoadData>("cudaLibraryLoadData") != nullptr) return "";
+  return "loading compiled code through the CUDA runtime needs CUDA 12.8 or later";
+}
 
 RuntimeKernel::RuntimeKernel(const std::string& source, const std::vector<std::string>& options,
                              const std::string& name) {
+  if (const std::string why = why_unavailable(); !why.empty()) throw Unsupported(why);
   int device = 0;
   int major = 0;
   int minor = 0;
@@ -78,26 +95,14 @@ RuntimeKernel::RuntimeKernel(const std::string& source, const std::vector<std::s
   ASSAY_CUDA(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device));
   const std::string cubin = compile_cubin(source, options, 10 * major + minor);
 
-  cudaLibrary_t library = nullptr;
-  ASSAY_CUDA(cudaLibraryLoadData(&library, cubin.data(), nullptr, nullptr, 0, nullptr, nullptr, 0));
-  library_ = {library, [](void* loaded) { cudaLibraryUnload(static_cast<cudaLibrary_t>(loaded)); }};
-  cudaKernel_t kernel = nullptr;
-  ASSAY_CUDA(cudaLibraryGetKernel(&kernel, library, name.c_str()));
-  kernel_ = kernel;
+  void* library = nullptr;
+  check_cuda(from_runtime<LoadData>("cudaLibraryLoadData")(&library, cubin.data(), nullptr, nullptr,
+                                                           0, nullptr, nullptr, 0),
+             "cudaLibraryLoadData");
+  library_ = {library, [](void* loaded) { from_runtime<Unload>("cudaLibraryUnload")(loaded); }};
+  check_cuda(from_runtime<GetKernel>("cudaLibraryGetKernel")(&kernel_, library, name.c_str()),
+             "cudaLibraryGetKernel");
 }
-
-#else
-
-std::string RuntimeKernel::why_unavailable() {
-  return "loading compiled code through the CUDA runtime needs CUDA 12.8 or later";
-}
-
-RuntimeKernel::RuntimeKernel(const std::string&, const std::vector<std::string>&,
-                             const std::string&) {
-  throw Unsupported(why_unavailable());
-}
-
-#endif
 
 void RuntimeKernel::enqueue(dim3 grid, dim3 block, Stream stream, void** arguments) const {
   ASSAY_CUDA(cudaLaunchKernel(kernel_, grid, block, arguments, 0, stream));

@@ -18,7 +18,7 @@ std::string compile_cubin(const std::string& source, std::vector<std::string> op
 
 class RuntimeKernel {
  public:
-  // Why this build cannot load one; empty if it can.
+  // Why the runtime cannot load one; empty if it can.
   static std::string why_unavailable();
 
   // Compiles `source` for the current device. `name` is that of an extern "C" kernel in it.
