@@ -2,6 +2,7 @@ units += {'bench': files(
   'activity.cpp',
   'interleave.cpp',
   'kernel_trace.cpp',
+  'more_pairs.cpp',
   'timing.cpp',
   'work_model.cpp',
 )}

@@ -8,6 +8,7 @@
 
 #include "bench/interleave.hpp"
 #include "bench/kernel_trace.hpp"
+#include "bench/more_pairs.hpp"
 #include "bench/work_model.hpp"
 #include "core/results/stats.hpp"
 #include "core/stopwatch.hpp"
@@ -69,8 +70,8 @@ class Timer {
               .gate_timed_out;
       if (timed_out && !missed) continue;
       if (timed_out) options_.gate_timeout_s = 0;
-      // The launch with its judging, and the one on the decoy. Sparing that adds no samples.
-      return clock.seconds() + candidate_.launch_wall_s - (timed_out ? 2 * kGateTimeoutS : 0);
+      // The launch with its judging, and as much on the decoy. Sparing that adds no samples.
+      return 2 * (clock.seconds() - (timed_out ? kGateTimeoutS : 0));
     }
   }
 
@@ -86,7 +87,7 @@ class Timer {
       late_gates_ += sample.gate_timed_out ? 1 : 0;
     }
     if (monitor_ != nullptr && (is_last || since_monitored_.seconds() > kMonitorEveryS)) {
-      throttle_reasons_ |= monitor_->throttle_reasons();
+      throttle_reasons_ |= monitor_->throttle_reasons().value_or(0);
       since_monitored_ = {};
     }
     for (const PhaseTime& phase : sample.phases) {
@@ -137,20 +138,14 @@ class Timer {
     trace_ = std::move(traces[traces.size() / 2]);
   }
 
-  // Up to every second launch was on the decoy, whose answer is not known. If those all agreed, so
-  // that a fault cannot have kept to them, and there were enough, nothing is left to check.
   void check_further(double budget_s) {
-    constexpr double kSuspectS = 10;
-    const bool decoy_varied = candidate_.decoy_digests.size() > 1;
-    if (decoy_varied && candidate_.right_digests.size() == 1) {
-      examination_.recheck(candidate_, 4 * kRechecks, kSuspectS);
-      if (candidate_.passing() && candidate_.right_digests.size() == 1) {
-        candidate_.result.warnings.emplace_back(
-            "its answers to the decoy varied, and those to the input did not");
-      }
-    } else if (decoy_varied || candidate_.launches.size() < kRechecks) {
+    if (candidate_.launches.size() < kRechecks)
       examination_.recheck(candidate_, kRechecks, budget_s / 3);
-    }
+  }
+
+  // Those that count: none once it has failed.
+  std::vector<double> samples_s() const {
+    return candidate_.passing() ? samples_s_ : std::vector<double>();
   }
 
   void record() {
@@ -175,7 +170,7 @@ class Timer {
       result.warnings.emplace_back("other processes were on the GPU");
     }
     add_work_model(*examination_.workload().problem, *candidate_.variant,
-                   examination_.expected_for(candidate_), result);
+                   candidate_.key->expected_for(result.accuracy), result);
   }
 
  private:
@@ -203,6 +198,34 @@ class Timer {
   Stopwatch since_monitored_;
 };
 
+// One variant, or the old and the new version of one. A pair is one benchmark, so that nothing
+// comes between its halves.
+struct Turn {
+  std::vector<Timer*> timers;
+  int count = 0;
+};
+
+void take_turns(const std::map<std::string, Turn>& turns) {
+  std::exception_ptr failure;  // carried around Google Benchmark, not through it
+  std::vector<Sampler> samplers;
+  for (const auto& [name, turn] : turns) {
+    const auto take = [order = turn.timers, &failure](bool is_last) mutable {
+      try {
+        double time_s = 0;
+        for (Timer* one : order) time_s += failure ? 0 : one->take(is_last);
+        std::ranges::reverse(order);  // each goes first in turn
+        return time_s;
+      } catch (...) {
+        failure = std::current_exception();
+        return 0.0;
+      }
+    };
+    samplers.push_back({name, turn.count, take});
+  }
+  sample_interleaved(samplers);
+  if (failure) std::rethrow_exception(failure);
+}
+
 }  // namespace
 
 int samples_for(double budget_s, double sample_wall_s, Side side) {
@@ -219,36 +242,29 @@ Candidate admit_for_timing(Examination& examination, const std::string& variant,
 void time_candidates(Examination& examination, std::vector<Candidate>& candidates,
                      const Sampling& sampling, const GpuMonitor* monitor) {
   std::deque<Timer> timers;
-  std::vector<Sampler> samplers;
-  std::exception_ptr failure;  // carried around Google Benchmark, not through it
-  std::map<std::string, std::vector<Timer*>> turns;
+  std::map<std::string, Turn> turns;
   for (Candidate& candidate : candidates) {
     Timer& timer = timers.emplace_back(examination, candidate, sampling, monitor);
     const double budget_s =
         sampling.budget_s * (candidate.variant->from_plugin ? 1 : kBuiltInShare);
     const int fitting = samples_for(budget_s, timer.pilot(), candidate.variant->side);
-    std::vector<Timer*>& together =
-        turns[sampling.paired ? without_version(candidate.result.variant) : candidate.result.id];
-    together.push_back(&timer);
-    if (together.size() > 1) continue;
-    // A pair is one benchmark, so that nothing comes between its halves. Each goes first in turn.
-    const auto take = [&together, &failure](bool is_last) {
-      try {
-        double time_s = 0;
-        for (Timer* one : together) time_s += failure ? 0 : one->take(is_last);
-        std::ranges::reverse(together);
-        return time_s;
-      } catch (...) {
-        failure = std::current_exception();
-        return 0.0;
-      }
-    };
+    Turn& turn =
+        turns[sampling.paired ? without_version(candidate.result.id) : candidate.result.id];
+    const bool is_old = is_of_version(candidate.result.variant, kOldVersion);
+    turn.timers.insert(is_old ? turn.timers.begin() : turn.timers.end(), &timer);
+    if (turn.count > 0) continue;
     const int least = sampling.paired ? kLeastPairs : 0;
-    samplers.push_back({candidate.result.id,
-                        sampling.samples > 0 ? sampling.samples : std::max(fitting, least), take});
+    turn.count = sampling.samples > 0 ? sampling.samples : std::max(fitting, least);
   }
-  sample_interleaved(samplers);
-  if (failure) std::rethrow_exception(failure);
+  take_turns(turns);
+  for (const Stopwatch clock; sampling.paired && sampling.samples == 0 && !turns.empty();) {
+    for (auto& [name, turn] : turns) {
+      turn.count = more_pairs(turn.timers.front()->samples_s(), turn.timers.back()->samples_s(),
+                              sampling.threshold, clock.seconds() / sampling.budget_s);
+    }
+    std::erase_if(turns, [](const auto& named) { return named.second.count == 0; });
+    take_turns(turns);
+  }
   for (Timer& timer : timers) timer.trace(sampling.budget_s / 3);
   for (Timer& timer : timers) {
     timer.check_further(sampling.budget_s);

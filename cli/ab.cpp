@@ -11,18 +11,20 @@ namespace assay::cli::ab_command {
 namespace {
 
 struct Options : AbOptions {
-  std::string threshold;
+  std::string threshold_text;
   std::string format = "text";
 };
 
-int compare_versions(const Options& options, const Invocation& invocation) {
+int compare_versions(Options options, const Invocation& invocation) {
   CompareOptions rules;
-  if (!options.threshold.empty()) rules.threshold = parse_threshold(options.threshold);
+  if (!options.threshold_text.empty()) rules.threshold = parse_threshold(options.threshold_text);
+  options.threshold = rules.threshold.value_or(kDefaultPairedThreshold);
   const AbFolders folders = run_ab(options, invocation);
   const Series before = read_series(folders.before);
   const Series after = read_series(folders.after);
   const Comparison comparison = compare_series(before, after, rules);
   print_result(render_comparison(comparison, options.format, style_for(STDOUT_FILENO)));
+  if (!folders.checked_anything) return kMachineLacks;
   return comparison.passes() ? kAllWell : kVerdictFailed;
 }
 
@@ -33,7 +35,7 @@ Action define(Arguments& arguments) {
   arguments.require("OLD");
   arguments.require("NEW");
   declare_timing(arguments, *options);
-  arguments.text("--threshold", "PERCENT", options->threshold,
+  arguments.text("--threshold", "PERCENT", options->threshold_text,
                  "The least change that counts (default 0.5%)");
   arguments.choice("--format", comparison_formats(), options->format, "Default: text");
   arguments.before_loading = [options](PluginRequest& plugins) { options->add_versions(plugins); };

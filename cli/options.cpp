@@ -52,7 +52,8 @@ void declare_timing(Arguments& arguments, TimingOptions& options) {
                    "The sizes to run (default standard)");
   declare_workload(arguments, options);
   arguments.text("--out", "DIR", options.out, "Default: a new folder under results/");
-  arguments.flag("--overwrite", options.overwrite, "Replace results that DIR holds already");
+  arguments.flag("--overwrite", options.overwrite,
+                 "Replace the run that DIR holds, and files in the way");
   arguments.integer("--samples,--benchmark_repetitions", options.samples, 1, 100'000,
                     "Samples a case (default: 5 to 200, by a time budget)");
   arguments.flag("--warm", options.warm, "An untimed launch before each sample, not a cache flush");

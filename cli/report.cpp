@@ -15,7 +15,7 @@
 #include "reports/junit.hpp"
 #include "reports/latex.hpp"
 #include "reports/markdown.hpp"
-#include "run/out_folder.hpp"
+#include "reports/signature.hpp"
 
 namespace assay::cli::report_command {
 namespace {
@@ -72,11 +72,20 @@ std::vector<Series> read_all(const Options& options) {
   return all;
 }
 
+void require_replaceable(const fs::path& path) {
+  if (std::error_code ignored; !is_regular_file(path, ignored) || is_empty(path) || is_report(path))
+    return;
+  throw InputError(fmt::format(
+      "--out would replace {}, which is no report of assay's. Choose another name, or remove it",
+      path.string()));
+}
+
 void write_charts(const Report& report, const fs::path& folder) {
   if (folder.empty())
     throw InputError("--format svg writes a file for each chart, so it needs --out DIR");
   make_folder(folder);
   const std::vector<ChartFile> files = chart_files(report);
+  for (const ChartFile& file : files) require_replaceable(folder / file.name);
   for (const ChartFile& file : files) write_file(folder / file.name, file.svg);
   print_message(
       fmt::format("wrote {} to {}", counted(std::ssize(files), "chart"), folder.string()));
@@ -87,7 +96,7 @@ void write_document(const Options& options, const Format& format, const std::str
   fs::path path = options.out;
   if (!path.has_filename() || is_directory(path, ignored))
     path /= std::string("report") + format.extension;
-  if (holds_results(path)) throw InputError("--out would replace the results in " + path.string());
+  require_replaceable(path);
   if (path.has_parent_path()) make_folder(path.parent_path());
   write_file(path, text);
   print_message("wrote " + path.string());

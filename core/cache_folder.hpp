@@ -1,20 +1,16 @@
 // Where assay keeps what it can make again.
 #pragma once
 
-#include <cstdlib>
 #include <filesystem>
-#include <utility>
+#include <optional>
 
 namespace assay {
 
-inline std::filesystem::path cache_folder() {
-  for (const auto& [variable, below] :
-       {std::pair("ASSAY_CACHE", ""), std::pair("XDG_CACHE_HOME", "assay"),
-        std::pair("HOME", ".cache/assay")}) {
-    const char* value = std::getenv(variable);
-    if (value != nullptr && *value != '\0') return std::filesystem::absolute(value) / below;
-  }
-  return std::filesystem::absolute(".assay-cache");
-}
+// A folder in the cache that only this user can enter, since it holds their code and data. None if
+// there can be no such folder, which must cost the caller only time.
+std::optional<std::filesystem::path> cache_folder(const char* name);
+
+// For a file that has been written there.
+void make_private(const std::filesystem::path& file);
 
 }  // namespace assay

@@ -5,7 +5,6 @@
 
 #include "core/coverage.hpp"
 #include "core/format.hpp"
-#include "core/poison.hpp"
 #include "core/text.hpp"
 #include "core/workload.hpp"
 
@@ -36,32 +35,14 @@ std::string describe_element(const Array& array, std::int64_t index) {
   return fmt::format("{:.{}g}", array.get(index), array.dtype() == DType::kFloat64 ? 17 : 9);
 }
 
-// Zeros are too common an output to be taken for it.
-bool is_poison(const Array& array, std::int64_t index) {
-  const int bytes = dtype_bytes(array.dtype());
-  const std::span element(array.data() + index * bytes, bytes);
-  return std::ranges::any_of(kPoisons, [&](Poison poison) {
-    const std::byte byte{poison_byte(poison, is_floating(array.dtype()), bytes)};
-    return poison != Poison::kZero && std::ranges::count(element, byte) == bytes;
-  });
-}
-
 std::string describe_failure(const std::string& name, const Tally& tally, const Array& output,
                              const Expected& expected) {
   const std::int64_t worst = tally.worst_index;
   const double bound = expected.bounds.contains(name) ? expected.bounds.at(name).get(worst) : 0;
-  std::string hint;
-  if (is_poison(output, worst)) {
-    hint =
-        " (like the poison: never written, taken from memory that was never written, or "
-        "written on another stream)";
-  } else if (std::isnan(output.get(worst))) {
-    hint = " (perhaps from scratch that was never written, or from outside a buffer)";
-  }
-  return fmt::format("{}: {} of {} outside the bound{}; the worst is {}{} = {}{}, expected {}, {}",
+  return fmt::format("{}: {} of {} outside the bound{}; the worst is {}{} = {}, expected {}, {}",
                      name, tally.bad, counted(output.size(), "element"),
                      describe_place(tally, output), name, format_index(output.shape(), worst),
-                     describe_element(output, worst), hint,
+                     describe_element(output, worst),
                      describe_element(expected.values.at(name), worst),
                      bound > 0 ? fmt::format("bound {:.3g}", bound) : "exactly");
 }

@@ -26,10 +26,14 @@ struct MachineError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// An allocation that cannot be met. The message gives its size, and the case is skipped.
+// An allocation that cannot be met. The message gives its size.
 struct OutOfMemory : MachineError {
   using MachineError::MachineError;
 };
+
+// A further base of the exceptions which say that a launch asked more of the GPU than it has, such
+// as threads or shared memory. A tuned setting that does so is skipped.
+struct ExceedsDevice {};
 
 // Thrown by a variant that declines the data in front of it. The case is skipped with the message.
 struct Unsupported : std::runtime_error {

@@ -2,6 +2,7 @@ units += {'core': files(
   'array.cpp',
   'bind.cpp',
   'bounds.cpp',
+  'cache_folder.cpp',
   'coverage.cpp',
   'dtype.cpp',
   'elementwise.cpp',

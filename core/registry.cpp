@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <ranges>
 #include <set>
 
@@ -11,6 +12,7 @@
 #include "core/register.hpp"
 #include "core/settings.hpp"
 #include "core/text.hpp"
+#include "core/versions.hpp"
 #include "core/workload.hpp"
 
 namespace assay {
@@ -21,6 +23,7 @@ struct Registry {
   std::deque<Problem> problems;
   std::deque<RegisteredVariant> variants;
   std::set<std::string> tuned_problems;
+  std::map<std::string, Problem> old_problems;
 };
 
 Registry& registry() {
@@ -144,7 +147,7 @@ void register_variant(RegisteredVariant variant) {
 }
 
 bool registers_anything(const std::function<void()>& load, const std::string& tuning) {
-  auto& [problems, variants, tuned_problems] = registry();
+  auto& [problems, variants, tuned_problems, old_problems] = registry();
   const auto known_problems = std::ssize(problems);
   const auto known_variants = std::ssize(variants);
   load();
@@ -156,11 +159,18 @@ bool registers_anything(const std::function<void()>& load, const std::string& tu
     variant.name += "[" + tuning + "]";
   }
   if (tuning.empty()) return any;
-  const auto repeated = [&tuned = tuned_problems](const Problem& problem) {
-    return !tuned.insert(problem.name).second;
-  };
-  problems.erase(std::remove_if(problems.begin() + known_problems, problems.end(), repeated),
-                 problems.end());
+  const bool problems_alone = tuning.ends_with(kOldProblems);
+  if (problems_alone) variants.resize(known_variants);
+  const std::vector<Problem> added(problems.begin() + known_problems, problems.end());
+  problems.resize(known_problems);
+  for (const Problem& problem : added) {
+    const bool known = std::ranges::count(problems, problem.name, &Problem::name) > 0;
+    if (problems_alone || (known && tuning.ends_with(kOldVersion))) {
+      old_problems.try_emplace(problem.name, problem);
+    } else if (tuned_problems.insert(problem.name).second) {
+      problems.push_back(problem);
+    }
+  }
   return any;
 }
 
@@ -168,6 +178,11 @@ std::vector<const Problem*> all_problems() {
   std::vector<const Problem*> problems;
   for (const Problem& problem : registry().problems) problems.push_back(&problem);
   return problems;
+}
+
+const Problem* old_version_of(const Problem& problem) {
+  const auto found = registry().old_problems.find(problem.name);
+  return found == registry().old_problems.end() ? nullptr : &found->second;
 }
 
 std::vector<const RegisteredVariant*> variants_of(const Problem& problem) {

@@ -28,13 +28,15 @@ struct RegisteredVariant : Variant {
 
 // Runs `load`, which registers things, and says whether it did. With a `tuning` such as
 // "BLOCK=128", its variants get that in brackets after their names, and it may repeat a tuned
-// problem.
+// problem. Under the old version's label, a problem that is known already becomes its old version.
 bool registers_anything(const std::function<void()>& load, const std::string& tuning);
 
 // For what Register cannot take: a function that is made at run time.
 void register_variant(RegisteredVariant variant);
 
 std::vector<const Problem*> all_problems();
+// The problem as the OLD of `assay ab` has it; null if that is the same one.
+const Problem* old_version_of(const Problem& problem);
 std::vector<const RegisteredVariant*> variants_of(const Problem& problem);  // without mutants
 std::vector<const RegisteredVariant*> mutants_of(const Problem& problem);
 

@@ -15,6 +15,8 @@ struct ScriptHost {
       command;  // starts it again inside the interpreter, with the same scripts
   // Registers a script's problems and variants. Its `tuning` is what the parent found out about it.
   std::function<void(const Plugin&)> load;
+  // Has the listener told of each file that the scripts have read, and will read, on any thread.
+  std::function<void(std::function<void(const std::string& path)>)> follow_reads;
 };
 
 // All empty outside an interpreter.

@@ -137,4 +137,20 @@ std::string shell_quoted(std::string_view word) {
   return "'" + join(split(word, '\''), "'\\''") + "'";
 }
 
+std::vector<std::string> shell_words(std::string_view command) {
+  std::vector<std::string> words(1);
+  bool quoted = false;
+  for (std::size_t i = 0; i < command.size(); ++i) {
+    if (command[i] == '\'') {
+      quoted = !quoted;
+    } else if (!quoted && command[i] == ' ') {
+      words.emplace_back();
+    } else {
+      if (!quoted && command[i] == '\\' && i + 1 < command.size()) ++i;
+      words.back() += command[i];
+    }
+  }
+  return words;
+}
+
 }  // namespace assay

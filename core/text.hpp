@@ -35,5 +35,7 @@ std::string demangled(const std::string& symbol);
 
 // One word for a POSIX shell, quoted only where it has to be.
 std::string shell_quoted(std::string_view word);
+// The words of a command in which each was quoted so.
+std::vector<std::string> shell_words(std::string_view command);
 
 }  // namespace assay

@@ -10,6 +10,8 @@ namespace assay {
 
 constexpr const char* kOldVersion = "version=old";
 constexpr const char* kNewVersion = "version=new";
+// For OLD's copy of a --with file, of which only the problems count.
+constexpr const char* kOldProblems = "version=old_problems";
 
 // Of a variant's name or a case's id.
 inline std::string without_version(std::string name) {

@@ -36,12 +36,6 @@ void fill_uniform(Array& array, const Rng& rng) {
   }
 }
 
-void rotate_rows(Array& array) {
-  if (array.shape().empty() || array.size() == 0) return;
-  const std::int64_t row_bytes = array.bytes() / array.shape()[0];
-  std::rotate(array.data(), array.data() + row_bytes, array.data() + array.bytes());
-}
-
 Array poisoned(DType type, Shape shape) {
   Array array(type, std::move(shape));
   array.fill_bytes(0xFF);
@@ -174,15 +168,7 @@ Workload make_decoy(const Workload& workload, std::uint64_t seed) {
     problem.decoy(decoy);
     return decoy;
   }
-  Workload decoy = generate_workload(problem, workload.params, ~seed);
-  const bool ignores_seed = std::ranges::all_of(decoy.inputs, [&](const auto& input) {
-    return identical(input.second, workload.inputs.at(input.first));
-  });
-  // Integer arrays stay as they are: they may be offsets or indices.
-  for (auto& [name, array] : decoy.inputs) {
-    if (ignores_seed && is_floating(array.dtype())) rotate_rows(array);
-  }
-  return decoy;
+  return generate_workload(problem, workload.params, ~seed);
 }
 
 void require_finite(const Workload& workload, std::string_view name) {

@@ -42,7 +42,7 @@ Footprint footprint(const Problem& problem, const Params& params);
 // `params` must be complete.
 Workload generate_workload(const Problem& problem, const Params& params,
                            std::uint64_t seed = kDefaultSeed);
-// The same shapes with other contents, so that an answer remembered from it is wrong.
+// The problem's own decoy for the workload, or else one generated from another seed.
 Workload make_decoy(const Workload& workload, std::uint64_t seed);
 
 // For Problem::admit: throws InputError naming the first NaN or infinity in the input.

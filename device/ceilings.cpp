@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <vector>
 
 #include "core/build_info.hpp"
 #include "core/results/stats.hpp"
+#include "core/stopwatch.hpp"
 #include "core/vectorised.hpp"
 #include "kernels/nvtx.hpp"
 
@@ -39,9 +41,34 @@ template <class T>
 ASSAY_VECTORISED float multiply_add_f32(float factor) { return multiply_add(factor); }
 ASSAY_VECTORISED double multiply_add_f64(double factor) { return multiply_add(factor); }
 
+// Whatever else runs on a host only ever adds time.
+double least_time(const std::function<void()>& work) {
+  double least_s = HUGE_VAL;
+  for (int i = 0; i <= kSamples; ++i) {
+    const Stopwatch clock;
+    work();
+    least_s = std::min(least_s, clock.seconds());
+  }
+  return least_s;
+}
+
+ASSAY_VECTORISED void invert(std::uint64_t* words, std::int64_t count) {
+  for (std::int64_t i = 0; i < count; ++i) words[i] = ~words[i];
+}
+
+// Faster than a copy, which reads its target into the cache before it writes there.
+void update_in_place(std::byte* memory, std::int64_t bytes) {
+  constexpr std::int64_t kPieceBytes = 1 << 16;
+#pragma omp parallel for schedule(static)
+  for (std::int64_t at = 0; at < bytes; at += kPieceBytes) {
+    invert(reinterpret_cast<std::uint64_t*>(memory + at),
+           std::min(kPieceBytes, bytes - at) / std::int64_t{sizeof(std::uint64_t)});
+  }
+}
+
 template <class T>
-double instructions_per_s(Executor& host, T (*chains)(T)) {
-  const double seconds = median_time(host, kSamples, false, [chains] {
+double instructions_per_s(T (*chains)(T)) {
+  const double seconds = least_time([chains] {
 #pragma omp parallel
     {
       volatile T opaque = 0.5;
@@ -75,11 +102,11 @@ Ceilings measure_cpu_ceilings(Executor& host) {
   const Block from = host.allocate(bytes);
   const Block to = host.allocate(bytes);
   host.fill(from.get(), 1, bytes);
-  const double copy_s =
-      median_time(host, kSamples, false, [&] { host.copy(to.get(), from.get(), bytes); });
+  const double copy_s = std::min(least_time([&] { host.copy(to.get(), from.get(), bytes); }),
+                                 least_time([&] { update_in_place(from.get(), bytes); }));
   return {.copy_bytes_per_s = 2 * static_cast<double>(bytes) / copy_s,
-          .fp32_instructions_per_s = instructions_per_s(host, multiply_add_f32),
-          .fp64_instructions_per_s = instructions_per_s(host, multiply_add_f64),
+          .fp32_instructions_per_s = instructions_per_s(multiply_add_f32),
+          .fp64_instructions_per_s = instructions_per_s(multiply_add_f64),
           .timer_floor_s = median_time(host, 101, false, [] {}),
           .cache_bytes = static_cast<double>(host.cache_bytes())};
 }

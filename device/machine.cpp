@@ -56,12 +56,8 @@ void describe_gpu(const Gpu& gpu, const GpuMonitor& monitor, Context& context) {
   context.details["gpu_memory"] = format_bytes(gpu.memory_bytes);
   context.details["gpu_clock"] = fmt::format("{:.0f} MHz", gpu.clock_hz / 1e6);
   context.details["memory_clock"] = fmt::format("{:.0f} MHz", gpu.memory_clock_hz / 1e6);
-  if (monitor.available()) {
-    context.details["driver"] = monitor.driver_version();
-  } else {
-    context.warnings.emplace_back("no NVML: throttling and other processes cannot be detected");
-  }
-  if (monitor.other_processes() > 0) context.warnings.emplace_back("other processes share the GPU");
+  if (monitor.available()) context.details["driver"] = monitor.driver_version();
+  for (std::string& warning : monitor.warnings()) context.warnings.push_back(std::move(warning));
   if (gpu.watchdog) context.warnings.emplace_back("a display watchdog may stop long kernels");
 }
 

@@ -33,51 +33,55 @@ std::vector<std::string> parse_dependencies(std::string_view rule) {
   return files;
 }
 
-CacheEntry::CacheEntry(std::string_view key) : stem_(cache_folder() / Digest().add(key).hex()) {}
+CacheEntry::CacheEntry(std::string_view key) {
+  if (const auto folder = cache_folder("objects")) stem_ = *folder / Digest().add(key).hex();
+}
 
 fs::path CacheEntry::path_for(const std::vector<std::string>& dependencies) const {
   Digest digest;
   for (const std::string& file : dependencies)
     digest.add(file).add(read_file(file, kMaxDependencyBytes));
-  return stem_.string() + "-" + digest.hex() + ".o";
+  return stem_ + "-" + digest.hex() + ".o";
 }
 
-std::vector<std::string> CacheEntry::last_dependencies() const {
+// An object is followed by the digest of its source, and then by that of both.
+std::optional<CachedObject> CacheEntry::object() const {
+  if (stem_.empty()) return std::nullopt;
+  const std::size_t digits = Digest().hex().size();
   try {
-    return split(read_file(stem_.string() + ".deps", kMaxDependencyBytes), '\0');
-  } catch (const InputError&) {
-    return {};
-  }
-}
-
-// An object is followed by its own digest.
-std::optional<std::string> CacheEntry::object(const std::vector<std::string>& dependencies) const {
-  try {
+    const auto dependencies = split(read_file(stem_ + ".deps", kMaxDependencyBytes), '\0');
     const std::string kept = read_file(path_for(dependencies), kMaxDependencyBytes);
-    std::string object = kept.substr(0, kept.size() - Digest().hex().size());
-    if (kept == object + Digest().add(object).hex()) return object;
+    if (kept.size() < 2 * digits) return std::nullopt;
+    const std::string both = kept.substr(0, kept.size() - digits);
+    if (!kept.ends_with(Digest().add(both).hex())) return std::nullopt;
+    return CachedObject{both.substr(0, both.size() - digits), both.substr(both.size() - digits)};
   } catch (const InputError&) {
     return std::nullopt;  // it was never compiled, or a dependency is gone
   }
-  return std::nullopt;
 }
 
-void CacheEntry::keep(const std::string& object, const std::vector<std::string>& dependencies,
+void CacheEntry::keep(const CachedObject& object, const std::vector<std::string>& dependencies,
                       fs::file_time_type began) const {
-  const fs::path path = path_for(dependencies);
   // A time far in the future comes from another machine's clock, not from an edit.
   const fs::file_time_type soon = fs::file_time_type::clock::now() + std::chrono::minutes(1);
-  if (std::ranges::any_of(dependencies, [&](const std::string& file) {
-        const fs::file_time_type written = fs::last_write_time(file);
-        return written > began && written <= soon;
-      })) {
-    return;
+  const auto was_edited = [&](const std::string& file) {
+    const fs::file_time_type written = fs::last_write_time(file);
+    return written > began && written <= soon;
+  };
+  const auto store = [](const fs::path& file, const std::string& bytes) {
+    write_file(file, bytes);
+    make_private(file);
+  };
+  try {
+    if (stem_.empty()) return;
+    const fs::path path = path_for(dependencies);
+    if (std::ranges::any_of(dependencies, was_edited)) return;
+    const std::string both = object.bytes + object.preprocessed;
+    store(path, both + Digest().add(both).hex());
+    store(stem_ + ".deps", join(dependencies, {"\0", 1}));
+  } catch (const std::runtime_error&) {
+    return;  // the cache is full or read-only, or a dependency is gone
   }
-  with_context("cannot write to the cache; set ASSAY_CACHE to another folder", [&] {
-    make_folder(stem_.parent_path());
-    write_file(path, object + Digest().add(object).hex());
-    write_file(stem_.string() + ".deps", join(dependencies, {"\0", 1}));
-  });
 }
 
 }  // namespace assay

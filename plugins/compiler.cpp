@@ -1,9 +1,11 @@
 #include "plugins/compiler.hpp"
 
+#include <algorithm>
 #include <future>
 #include <set>
 
 #include "core/digest.hpp"
+#include "core/error.hpp"
 #include "core/format.hpp"
 #include "core/formats/files.hpp"
 #include "core/text.hpp"
@@ -37,7 +39,10 @@ std::string as_header(const Words& definitions) {
 class Unit {
  public:
   Unit(const Toolchain& toolchain, const fs::path& source, const CompilerFlags& flags)
-      : source_(fs::absolute(source)), command_(toolchain.command) {
+      : source_(fs::absolute(source)),
+        command_(toolchain.command),
+        is_nvcc_(toolchain.is_nvcc),
+        flags_(flags) {
     open_file(source);
     if (source.extension() == ".c") {
       std::erase(command_, "-std=c++20");
@@ -66,16 +71,21 @@ class Unit {
 
   Compiled compile() const {
     const CacheEntry entry(key_);
-    // Only the compiler knows whether another header would now be found first. An edit shows in the
-    // last list already, and saves asking.
-    if (entry.object(entry.last_dependencies()) && run({"-M", "-MF", rule()}).succeeded) {
-      if (auto object = entry.object(dependencies())) return {std::move(*object), ""};
-    }
     const fs::file_time_type began = last_write_time(workshop_ / "definitions.h");
-    const Finished finished = run({"-c", "-MD", "-MF", rule(), "-o", output()});
+    // An edit shows in the files that were read last time. Only the preprocessor knows of a header
+    // that has come or gone since.
+    const std::shared_future<std::string> seen =
+        std::async(std::launch::async, [this] { return digest_as_seen(); });
+    if (auto cached = entry.object(); cached && cached->preprocessed == seen.get()) {
+      require_one_revision();
+      return {std::move(cached->bytes), ""};
+    }
+    const Finished finished = run({"-c", "-o", output()});
     if (!finished.succeeded) return {"", finished.printed};
     Compiled compiled{read_file(output(), kMaxBuiltBytes), finished.printed};
-    entry.keep(compiled.library, dependencies(), began);
+    seen.wait();
+    require_one_revision();
+    if (!seen.get().empty()) entry.keep({compiled.library, seen.get()}, dependencies(), began);
     return compiled;
   }
 
@@ -98,6 +108,40 @@ class Unit {
     return workshop_.run(command);
   }
 
+  // Of what the preprocessor gives, in each of nvcc's passes. It writes rule() too. Empty if that
+  // fails, or if the assembler would read a file that neither shows.
+  std::string digest_as_seen() const {
+    const fs::path passes = workshop_ / "passes";
+    make_folder(passes);
+    if (!run(is_nvcc_ ? Words{"-M", "-MF", rule(), "--keep", "--keep-dir", passes}
+                      : Words{"-E", "-MD", "-MF", rule(), "-o", passes / "unit.ii"})
+             .succeeded)
+      return "";
+    Digest digest;
+    for (const fs::path& pass : std::set<fs::path>(fs::directory_iterator(passes), {})) {
+      const std::string text = read_file(pass, kMaxBuiltBytes);
+      if (text.find(".incbin") != std::string::npos) return "";
+      digest.add(with_replaced(text, workshop_.folder().string(), ""));
+    }
+    return digest.hex();
+  }
+
+  // A path in a variable, an #include or a flag can lead from a revision back to today's files.
+  void require_one_revision() const {
+    if (flags_.revision_tree.empty()) return;
+    for (const fs::path file : dependencies()) {
+      const fs::path inside = file.lexically_relative(flags_.working_tree);
+      const fs::path then = flags_.revision_tree / inside;
+      if (*inside.begin() == ".." || !is_regular_file(then) ||
+          read_file(then, kMaxBuiltBytes) == read_file(file, kMaxBuiltBytes))
+        continue;
+      throw InputError(fmt::format(
+          "the revision would be built with today's {}, which has changed since. Include it by a "
+          "relative path, and give its folder with -I",
+          inside.string()));
+    }
+  }
+
   // Through their links and in their order, so that a link which is pointed elsewhere shows.
   Words dependencies() const {
     Words files{fs::canonical(source_)};
@@ -110,6 +154,8 @@ class Unit {
 
   fs::path source_;
   Words command_;
+  bool is_nvcc_;
+  const CompilerFlags& flags_;
   std::string key_;
   Workshop workshop_;
 };

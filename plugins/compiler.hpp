@@ -17,6 +17,9 @@ struct CompilerFlags {
   Words libraries;
   Words linked;  // --link: further sources, objects and libraries
   Words raw;     // --cflag
+  // For a source from a git revision: where that is unpacked, and where today's files are.
+  std::filesystem::path revision_tree;
+  std::filesystem::path working_tree;
 };
 
 struct Compiled {
@@ -28,7 +31,7 @@ bool is_source(const std::filesystem::path& file);
 // `source`, and those among the linked files.
 Words sources_of(const std::filesystem::path& source, const CompilerFlags& flags);
 
-// Objects come from the cache if the compiler would read the same files as when it made them. The
+// Objects come from the cache if the compiler would see the same text as when it made them. The
 // linker always runs, so nothing that it reads can be stale. The library may refer to `workshop`.
 // Safe to call from several threads. Throws InputError if a file cannot be read.
 Compiled compile_plugin(const Toolchain& toolchain, const std::filesystem::path& source,

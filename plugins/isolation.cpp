@@ -14,6 +14,7 @@
 #include "core/formats/files.hpp"
 #include "core/text.hpp"
 #include "plugins/installation.hpp"
+#include "plugins/self_contained.hpp"
 
 namespace assay {
 namespace {
@@ -161,6 +162,10 @@ Plugin IsolatedLibrary::load(const std::string& tuning, const std::string& given
     refuse_shared_statics(brought);
   });
   return plugin;
+}
+
+bool IsolatedLibrary::is_self_contained() const {
+  return assay::is_self_contained(handle_of(path_), imports_.symbols);
 }
 
 bool is_loaded(const fs::path& library) { return handle_of(fs::absolute(library)) != nullptr; }

@@ -22,6 +22,8 @@ class IsolatedLibrary {
 
   // Throws InputError, also if it would be given other code than it was linked with.
   Plugin load(const std::string& tuning, const std::string& given) const;
+  // Once it is loaded: whether its code can read nothing from outside the process.
+  bool is_self_contained() const;
 
  private:
   std::unique_ptr<Workshop> workshop_;

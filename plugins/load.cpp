@@ -134,6 +134,7 @@ class Loader {
       const python::Script script = python::load_script(
           file, version.label, request_.scripts, [&] { return !request_.capabilities().empty(); });
       loaded.modules = script.modules;
+      loaded.versions = script.versions;
       note_new_problems();
       loaded.plugins.push_back(script.plugin);
     } else if (is_source(file)) {
@@ -172,18 +173,23 @@ class Loader {
     return toolchains_.at(with_nvcc);
   }
 
-  void note_new_problems() {
+  void note_new_problems(bool self_contained = true) {
     std::vector<std::string> files = loaded_libraries();
     for (const Plugin& earlier : loaded.plugins) std::erase(files, earlier.library);
     files.insert(files.end(), loaded.modules.begin(), loaded.modules.end());
-    for (const Problem* problem : all_problems())
-      loaded.problem_libraries.try_emplace(problem->name, files);
+    for (const Problem* current : all_problems()) {
+      for (const Problem* problem : {current, old_version_of(*current)}) {
+        if (problem == nullptr) continue;
+        loaded.problem_libraries.try_emplace(problem,
+                                             self_contained || problem->identity ? files : Words());
+      }
+    }
   }
 
   void add(std::shared_ptr<const IsolatedLibrary> library, const std::string& tuning,
            const std::string& given) {
     const Plugin plugin = library->load(tuning, given);
-    note_new_problems();
+    note_new_problems(library->is_self_contained());
     loaded.plugins.push_back(plugin);
     loaded.libraries.push_back(std::move(library));
   }

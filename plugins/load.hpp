@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/plugin.hpp"
+#include "core/problem.hpp"
 #include "plugins/compiler.hpp"
 #include "plugins/isolation.hpp"
 #include "plugins/python/scripts.hpp"
@@ -17,14 +18,14 @@ namespace assay {
 
 // A file of `assay ab`.
 struct Version {
-  std::string label;  // kOldVersion or kNewVersion
+  std::string label;  // kOldVersion, kNewVersion or kOldProblems
   std::string file;
   CompilerFlags flags;
 };
 
 struct PluginRequest {
   std::vector<std::string> files;
-  std::vector<Version> versions;  // loaded after the files. The first one's problems hold for both
+  std::vector<Version> versions;  // loaded after the files, the new one first
   std::vector<std::string> tunings;
   CompilerFlags flags;
   python::ScriptOptions scripts;
@@ -40,10 +41,11 @@ struct LoadedPlugins {
   std::vector<std::string> own_problems;  // those that they add, or add to
   std::vector<std::shared_ptr<const IsolatedLibrary>>
       libraries;  // workers need them while they last
-  // By problem: the libraries that its reference may run code from. Other plug-ins are not among
-  // them.
-  std::map<std::string, std::vector<std::string>> problem_libraries;
-  std::vector<std::string> modules;  // the files of the Python code
+  // The libraries that a problem's reference may run code from. Other plug-ins are not among them.
+  // Empty where its answer may depend on more, and it does not say on what.
+  std::map<const Problem*, std::vector<std::string>> problem_libraries;
+  std::vector<std::string> modules;             // the files of the Python code
+  std::map<std::string, std::string> versions;  // of Python and its libraries, by name
 };
 
 // Takes what a compiler printed.

@@ -4,6 +4,7 @@ units += {'plugins': files(
   'installation.cpp',
   'isolation.cpp',
   'load.cpp',
+  'self_contained.cpp',
   'shared_object.cpp',
   'toolchain.cpp',
   'tools.cpp',

@@ -16,6 +16,7 @@ units += {'reports': files(
   'markdown.cpp',
   'markup.cpp',
   'report.cpp',
+  'signature.cpp',
   'summary.cpp',
   'html/page.cpp',
   'compare/evidence.cpp',

@@ -5,29 +5,22 @@
 namespace assay {
 namespace {
 
-// Undoes shell_quoted().
-std::vector<std::string> command_words(std::string_view command) {
-  std::vector<std::string> words(1);
-  bool quoted = false;
-  for (std::size_t i = 0; i < command.size(); ++i) {
-    if (command[i] == '\'') {
-      quoted = !quoted;
-    } else if (!quoted && command[i] == ' ') {
-      words.emplace_back();
-    } else {
-      if (!quoted && command[i] == '\\' && i + 1 < command.size()) ++i;
-      words.back() += command[i];
-    }
-  }
-  return words;
+// Results have ~ for the home folder, which a shell would not expand in quotes or after a flag.
+std::string for_the_shell(const std::string& word) {
+  const std::size_t home = word.find("~/");
+  const std::string flag = word.substr(0, home);
+  if (home == std::string::npos || flag.find('/') != std::string::npos) return shell_quoted(word);
+  return (flag.empty() ? "" : shell_quoted(flag)) + "\"$HOME\"" +
+         shell_quoted(word.substr(home + 1));
 }
 
 // The options of the original command that brought in the user's own code, or say how to read the
 // input.
 void add_plugin_options(std::vector<std::string>& words, const std::string& command) {
-  const std::vector<std::string> given = command_words(command);
+  const std::vector<std::string> given = shell_words(command);
   for (std::size_t i = 0; i < given.size() && given[i] != "--"; ++i) {
-    for (const std::string_view option : {"--with", "--columns", "-I", "-D", "-L", "-l"}) {
+    for (const std::string_view option : {"--with", "--link", "--cflag", "--arch", "--tolerance",
+                                          "--columns", "-I", "-D", "-L", "-l"}) {
       if (!given[i].starts_with(option)) continue;
       words.push_back(given[i]);
       if (given[i] == option && i + 1 < given.size()) words.push_back(given[++i]);
@@ -62,7 +55,7 @@ std::string reproduce_command(const Context& context, const CaseResult& result) 
   if (!result.input.empty()) words.insert(words.end(), {"--input", result.input});
   if (result.seed != 1) words.insert(words.end(), {"--seed", std::to_string(result.seed)});
   if (result.cache_mode == "warm") words.emplace_back("--warm");
-  for (std::string& word : words) word = shell_quoted(word);
+  for (std::string& word : words) word = for_the_shell(word);
   return join(words, " ");
 }
 

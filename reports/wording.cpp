@@ -23,7 +23,8 @@ std::string percent(double share) {
 }
 
 std::string limit_text(const Limit& limit) {
-  return percent(limit.share) + (limit.set_by == Limiter::kMemory ? " mem" : " ops");
+  return (limit.partial ? ">" : "") + percent(limit.share) +
+         (limit.set_by == Limiter::kMemory ? " mem" : " ops");
 }
 
 std::string ceilings_text(const Ceilings& ceilings) {

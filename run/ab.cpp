@@ -7,9 +7,12 @@
 
 #include "core/error.hpp"
 #include "core/format.hpp"
+#include "core/formats/files.hpp"
 #include "core/results/results_file.hpp"
 #include "core/results/series.hpp"
+#include "core/script_host.hpp"
 #include "core/versions.hpp"
+#include "run/claim.hpp"
 #include "run/folder_lock.hpp"
 #include "run/out_folder.hpp"
 #include "run/source_state.hpp"
@@ -36,7 +39,10 @@ Results results_of_version(const Results& both, const std::string& version) {
 void keep_sources_of(const AbOptions& options, std::size_t side, std::vector<SourceFile>& sources) {
   const Revision& own = options.revisions.at(side);
   std::erase_if(sources, [&](const SourceFile& source) {
-    return source.file == options.revisions.at(1 - side).version.file;
+    const bool is_checked_out =
+        options.checkouts && source.file.starts_with(options.checkouts->folder().string());
+    return source.file != own.version.file &&
+           (is_checked_out || source.file == options.revisions.at(1 - side).version.file);
   });
   for (SourceFile& source : sources) {
     if (source.file != own.version.file) continue;
@@ -66,12 +72,18 @@ void require_namesakes(const std::vector<PlannedWorkload>& plan) {
 
 void AbOptions::add_versions(PluginRequest& plugins) {
   for (std::size_t i = 0; i < given.size(); ++i)
-    revisions.at(i) = resolve_revision(given.at(i), kVersions.at(i), plugins.flags);
+    revisions.at(i) = resolve_revision(given.at(i), kVersions.at(i), plugins.flags, checkouts);
   // Scripts are known by their paths.
   std::string& old_file = revisions[0].version.file;
   if (old_file == revisions[1].version.file)
     old_file = fs::path(old_file).parent_path() / "." / fs::path(old_file).filename();
   plugins.versions = {revisions[1].version, revisions[0].version};
+  // The problem may be in one of the files that both sides share, and may have changed there.
+  for (const std::string& file : plugins.files) {
+    const fs::path then = revisions[0].earlier(file);
+    if (!then.empty() && (is_source(file) || is_script(file)))
+      plugins.versions.push_back({kOldProblems, then, revisions[0].version.flags});
+  }
 }
 
 AbFolders run_ab(AbOptions options, const Invocation& invocation) {
@@ -86,13 +98,14 @@ AbFolders run_ab(AbOptions options, const Invocation& invocation) {
   const FolderLock lock(options.out);
   const std::array files{fs::path(options.out) / "old/results.json",
                          fs::path(options.out) / "new/results.json"};
-  for (const fs::path& file : files) {
-    refuse_to_overwrite(file, options.overwrite);
-    require_writable(file);
-  }
+  Claim claim(options.out, options.overwrite);
+  claim.results({files.begin(), files.end()});
   Session session(options, invocation, Task::kMeasure);
   settle_plan(plan, options.request, session.has_gpu(), invocation);
   keep_versions();
+  claim.failures(case_ids(plan));
+  for (const fs::path& file : files) require_writable(file);
+  claim.clear();
 
   Context& context = session.results.context;
   context.suite = options.suite;
@@ -103,11 +116,13 @@ AbFolders run_ab(AbOptions options, const Invocation& invocation) {
       Results own = results_of_version(session.results, kVersions.at(i));
       own.context.label = options.label + (options.label.empty() ? "" : ": ") + options.given.at(i);
       keep_sources_of(options, i, own.context.sources);
+      make_folder(files.at(i).parent_path());
       write_results(files.at(i), own);
     }
   };
   Job job = options.timing_job();
   job.sampling.paired = job.share_buffers = true;
+  job.sampling.threshold = options.threshold;
   try {
     session.run(plan, job, [](std::span<const CaseResult>, Job&) {});
   } catch (...) {
@@ -116,7 +131,8 @@ AbFolders run_ab(AbOptions options, const Invocation& invocation) {
   }
   write(true);
   invocation.tell(fmt::format("wrote {} and {}", files[0].string(), files[1].string()));
-  return {files[0].parent_path(), files[1].parent_path()};
+  return {files[0].parent_path(), files[1].parent_path(),
+          !checked_nothing(session.results.cases, invocation)};
 }
 
 }  // namespace assay

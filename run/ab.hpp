@@ -12,6 +12,8 @@ namespace assay {
 struct AbOptions : TimingOptions {
   std::array<std::string, 2> given;  // OLD and NEW
   std::array<Revision, 2> revisions;
+  std::shared_ptr<Checkouts> checkouts;
+  double threshold = 0;  // the least change that counts
 
   // Resolves them, and adds them to what is to be loaded.
   void add_versions(PluginRequest& plugins);
@@ -20,6 +22,7 @@ struct AbOptions : TimingOptions {
 struct AbFolders {
   std::filesystem::path before;
   std::filesystem::path after;
+  bool checked_anything = false;
 };
 
 // Writes the results of each version into a folder of its own.

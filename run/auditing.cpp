@@ -125,7 +125,8 @@ int run_audit(AuditOptions options, const Invocation& invocation) {
     all.insert(all.end(), results.begin(), results.end());
   }
   invocation.print(audit_summary(all));
-  return std::ranges::any_of(all, survived) ? kVerdictFailed : kAllWell;
+  if (std::ranges::any_of(all, survived)) return kVerdictFailed;
+  return checked_nothing(all, invocation) ? kMachineLacks : kAllWell;
 }
 
 }  // namespace assay

@@ -10,6 +10,8 @@
 #include "core/results/series.hpp"
 #include "core/text.hpp"
 #include "reports/gbench.hpp"
+#include "reports/signature.hpp"
+#include "run/claim.hpp"
 #include "run/folder_lock.hpp"
 #include "run/out_folder.hpp"
 #include "run/resume.hpp"
@@ -47,34 +49,40 @@ void settle_shard(RunOptions& options) {
   if (options.device.empty()) options.local_rank = options.shard.local_rank;
 }
 
-// Reports take a whole folder, so results of another run in it would be mixed with this one's.
-// Returns those that --overwrite is to remove.
-std::vector<fs::path> claim_folder(const RunOptions& options) {
+bool is_in(const fs::path& folder, const fs::path& file) {
+  return weakly_canonical(absolute(file)).parent_path() / "" ==
+         weakly_canonical(absolute(folder)) / "";
+}
+
+void refuse_gbench_among_results(const RunOptions& options) {
+  const fs::path file = options.gbench_out;
+  if (file.empty() || (!is_results_file_name(file.filename()) && file.filename() != kPageName))
+    return;
+  if (is_in(options.out, file) || exists(file)) {
+    throw InputError(fmt::format("--benchmark_out {} would take the place of assay's own results",
+                                 file.string()));
+  }
+}
+
+// The other shards' results stay, and so do those that are to be resumed.
+Claim claim_folder(const RunOptions& options) {
   const std::vector<fs::path> ours = results_files(options);
   const std::string of_all = fmt::format("-of-{}", options.shard.count);
-  std::vector<fs::path> replaced;
-  for (const fs::path& file : results_files_in(options.out)) {
+  Claim claim(options.out, options.overwrite);
+  claim.results(ours, [&](const fs::path& file) {
     const std::string name = file.filename().string();
     const bool sibling =
         (name.ends_with(of_all + ".json") || name.find(of_all + "-") != std::string::npos) &&
         !name.starts_with(fmt::format("results-{}-of-", options.shard.index));
-    if (sibling || (options.resume && std::ranges::count(ours, file) > 0)) continue;
-    refuse_to_overwrite(file, options.overwrite);
-    replaced.push_back(file);
+    return sibling || (options.resume && std::ranges::count(ours, file) > 0);
+  });
+  refuse_gbench_among_results(options);
+  const bool carries_on =
+      (options.resume || options.shard.count > 0) && !results_files_in(options.out).empty();
+  for (const fs::path& file : {fs::path(options.out) / kPageName, fs::path(options.gbench_out)}) {
+    if (!carries_on || !is_report(file)) claim.file(file);
   }
-  return replaced;
-}
-
-void check_gbench_out(const RunOptions& options) {
-  const fs::path file = options.gbench_out;
-  if (file.empty()) return;
-  const bool among_results = is_results_file_name(file.filename()) &&
-                             weakly_canonical(absolute(file)).parent_path() / "" ==
-                                 weakly_canonical(fs::absolute(options.out)) / "";
-  if (among_results || holds_results(file)) {
-    throw InputError(fmt::format("--benchmark_out {} would take the place of assay's own results",
-                                 file.string()));
-  }
+  return claim;
 }
 
 void resume_from(const fs::path& file, const RunOptions& options, Session& session,
@@ -85,6 +93,7 @@ void resume_from(const fs::path& file, const RunOptions& options, Session& sessi
       why_not_resumable(earlier, session.results.context, options.timing_job(), plan);
   if (obstacle.empty()) {
     session.results.context.label = earlier.context.label;
+    session.results.context.files_read = earlier.context.files_read;
     const auto& left = session.results.context.pending = left_pending(earlier, plan);
     if (!left.empty()) {
       session.invocation.tell(
@@ -99,6 +108,10 @@ void resume_from(const fs::path& file, const RunOptions& options, Session& sessi
     throw InputError(
         fmt::format("cannot resume {}: {}. Choose another --out, or add --overwrite to begin again",
                     file.string(), obstacle));
+  } else {
+    Claim claim(options.out, true);
+    claim.earlier_run(file);
+    claim.clear();
   }
 }
 
@@ -150,11 +163,26 @@ int run_into(const fs::path& file, const RunOptions& options, Session& session,
   session.results.context.shards = options.shard.count;
   if (options.shard.count > 0)
     session.results.context.details["plan"] = plan_digest(whole_plan, options.seed);
+  if (!options.gbench_out.empty() && is_in(options.out, options.gbench_out))
+    session.results.context.files_written = {fs::path(options.gbench_out).filename()};
   if (options.resume) resume_from(file, options, session, plan);
   announce_repeat_after(file, options, session.results.context, share);
   time_plan(options, session, plan, file);
   time_finalists_again(options, session, share, file);
-  return session.exit_code();
+  // A shard's share may hold nothing that a variant takes, while another's does.
+  const bool others_may_check = options.shard.count > 1 && (share.empty() || session.has_gpu());
+  return session.exit_code(!others_may_check);
+}
+
+// For the last shard to end.
+int exit_code_of_all_shards(const RunOptions& options, const Invocation& invocation) {
+  try {
+    const Series all = read_series(options.out);
+    const bool is_whole = all.missing_shards.empty() && all.results.context.complete;
+    return is_whole && checked_nothing(all.results.cases, invocation) ? kMachineLacks : kAllWell;
+  } catch (const InputError&) {
+    return kAllWell;  // another shard is about to replace its file from an earlier run
+  }
 }
 
 }  // namespace
@@ -167,8 +195,7 @@ int run_benchmarks(RunOptions options, const Invocation& invocation) {
   if (options.dry_run) return list_cases(options, invocation, plan);
   const FolderLock lock(options.out, options.shard.index, options.shard.count);
   const std::vector<fs::path> files = results_files(options);
-  const std::vector<fs::path> replaced = claim_folder(options);
-  check_gbench_out(options);
+  Claim claim = claim_folder(options);
 
   int exit_code = kAllWell;
   std::map<std::string, int> failures;  // by case
@@ -179,7 +206,8 @@ int run_benchmarks(RunOptions options, const Invocation& invocation) {
       if (file == files.front()) {
         settle_plan(plan, options.request, session.has_gpu(), invocation);
         if (!options.gbench_out.empty()) require_writable(options.gbench_out);
-        for (const fs::path& old : replaced) fs::remove(old);
+        if (!options.resume) claim.failures(case_ids(share_of(plan, options.shard)));
+        claim.clear();
       }
       const int own = run_into(file, options, session, plan);
       if (exit_code != kVerdictFailed && own != kAllWell) exit_code = own;
@@ -197,7 +225,9 @@ int run_benchmarks(RunOptions options, const Invocation& invocation) {
   write_page(options.out, invocation);
   if (!options.gbench_out.empty())
     write_file(options.gbench_out, series_gbench_json(read_series(options.out)));
-  return exit_code;
+  return exit_code == kAllWell && options.shard.count > 1
+             ? exit_code_of_all_shards(options, invocation)
+             : exit_code;
 }
 
 }  // namespace assay

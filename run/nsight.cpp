@@ -6,6 +6,7 @@
 #include "core/error.hpp"
 #include "core/format.hpp"
 #include "core/text.hpp"
+#include "kernels/nvtx.hpp"
 #include "plugins/tools.hpp"
 #include "run/ncu_export.hpp"
 #include "run/scoped_variable.hpp"
@@ -108,6 +109,15 @@ std::string metrics_for(const std::string& device) {
   return ncu_metrics(listing.succeeded ? listing.printed : "", device);
 }
 
+std::vector<std::string> report_names(const std::string& tool,
+                                      const std::vector<PlannedWorkload>& plan) {
+  // An nsys without its importer leaves the raw recording, which Nsight Systems opens too.
+  if (tool == "nsys") return {"timeline.nsys-rep", "timeline.qdstrm"};
+  std::vector<std::string> names = case_ids(plan);
+  for (std::string& name : names) name = nvtx_name(name) + ".ncu-rep";
+  return names;
+}
+
 Counters Profiler::count(const PlannedWorkload& planned, const CaseResult& result,
                          const std::string& metrics) const {
   const std::string ncu = require_tool(kNcu);
@@ -174,8 +184,7 @@ fs::path Profiler::record_timeline(const std::vector<PlannedWorkload>& plan) con
                     arguments,
                     worker}),
       jobs);
-  // An nsys without its importer leaves the raw recording, which Nsight Systems opens too.
-  for (const char* name : {"timeline.nsys-rep", "timeline.qdstrm"}) {
+  for (const std::string& name : report_names("nsys", plan)) {
     if (exists(folder / name)) return folder / name;
   }
   throw MachineError(fmt::format("nsys wrote no timeline\n{}", trim(printed)));

@@ -14,6 +14,10 @@ namespace assay {
 // them.
 std::string metrics_for(const std::string& device);
 
+// The files that the tool, "ncu" or "nsys", may write for the plan.
+std::vector<std::string> report_names(const std::string& tool,
+                                      const std::vector<PlannedWorkload>& plan);
+
 struct Profiler {
   std::vector<std::string> worker;     // its command line
   std::vector<std::string> arguments;  // the user's, for the tool

@@ -23,22 +23,6 @@ fs::path fresh_folder() {
   return fs::path("results") / fmt::format("{}-{}", stamp.data(), getpid());
 }
 
-void refuse_to_overwrite(const fs::path& file, bool overwrite) {
-  if (std::error_code ignored; overwrite || !fs::exists(file, ignored)) return;
-  throw InputError(
-      fmt::format("{} exists already. Choose another folder, or pass --overwrite", file.string()));
-}
-
-bool holds_results(const fs::path& file) {
-  try {
-    if (file.extension() != ".json") return false;
-    read_results(file);
-    return true;
-  } catch (const InputError&) {
-    return false;
-  }
-}
-
 void require_writable(const fs::path& file) {
   if (file.has_parent_path()) make_folder(file.parent_path());
   if (std::error_code ignored; fs::is_other(file, ignored))

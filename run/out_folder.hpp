@@ -1,4 +1,4 @@
-// Where results go, and keeping an earlier run's safe.
+// Where results go, and keeping them current there.
 #pragma once
 
 #include <filesystem>
@@ -11,12 +11,6 @@ namespace assay {
 
 // A name under results/, from the time, that nothing has yet. The folder is not created.
 std::filesystem::path fresh_folder();
-
-// Throws InputError if `file` exists and `overwrite` is not set.
-void refuse_to_overwrite(const std::filesystem::path& file, bool overwrite);
-
-// Whether it is a readable results file of assay's.
-bool holds_results(const std::filesystem::path& file);
 
 // Creates the file's folder, and throws now if the file could not be written later.
 void require_writable(const std::filesystem::path& file);

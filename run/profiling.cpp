@@ -6,10 +6,10 @@
 
 #include "core/error.hpp"
 #include "core/results/results_file.hpp"
-#include "core/results/series.hpp"
 #include "plugins/tools.hpp"
 #include "reports/counters.hpp"
 #include "reports/progress.hpp"
+#include "run/claim.hpp"
 #include "run/folder_lock.hpp"
 #include "run/nsight.hpp"
 #include "run/out_folder.hpp"
@@ -57,8 +57,9 @@ int run_profile(ProfileOptions options, const Invocation& invocation) {
   std::vector<PlannedWorkload> plan = options.settle(invocation);
   const FolderLock lock(options.out);
   const fs::path file = fs::path(options.out) / "results.json";
-  const std::vector<fs::path> replaced = results_files_in(options.out);
-  for (const fs::path& old : replaced) refuse_to_overwrite(old, options.overwrite);
+  Claim claim(options.out, options.overwrite);
+  claim.results({file});
+  claim.file(fs::path(options.out) / kPageName);
   require_tool(options.tool == "ncu" ? kNcu : kNsys);
   Session session(options, invocation, Task::kMeasure);
   drop_cases(plan, [](const PlannedWorkload&, const RegisteredVariant& variant) {
@@ -68,7 +69,11 @@ int run_profile(ProfileOptions options, const Invocation& invocation) {
     throw InputError("the selectors name no GPU variant, and only those can be profiled");
   settle_plan(plan, options.request, true, invocation);
   require_writable(file);
-  for (const fs::path& old : replaced) fs::remove(old);
+  session.results.context.files_written = report_names(options.tool, plan);
+  for (const std::string& name : session.results.context.files_written)
+    claim.file(fs::path(options.out) / name);
+  claim.failures(case_ids(plan));
+  claim.clear();
   time_plan(options, session, plan, file);
   session.supervisor.finish();  // the GPU is the tool's from here on
 

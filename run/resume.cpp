@@ -1,9 +1,14 @@
 #include "run/resume.hpp"
 
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
 #include <map>
 #include <set>
 
 #include "core/format.hpp"
+#include "core/results/sharing.hpp"
+#include "plugins/installation.hpp"
 #include "run/supervisor.hpp"
 
 namespace assay {
@@ -16,7 +21,23 @@ bool is_worth_retrying(const CaseResult& result) {
          result.verdict.reason.starts_with(kStoppedFromOutside);
 }
 
+// A checkout may be elsewhere when the run is resumed.
+std::string recorded_path(const std::filesystem::path& file) {
+  const std::filesystem::path inside = file.lexically_proximate(std::filesystem::current_path());
+  return *inside.begin() == ".." ? without_home(file) : inside.string();
+}
+
+std::string digest_of_recorded(const std::string& path) {
+  const char* home = std::getenv("HOME");
+  return digest_of_libraries(
+      {path.starts_with("~/") && home != nullptr ? home + path.substr(1) : path});
+}
+
 }  // namespace
+
+void note_file_read(const std::string& path, Context& context) {
+  context.files_read.try_emplace(recorded_path(path), digest_of_libraries({path}));
+}
 
 std::string why_not_resumable(const Results& earlier, const Context& now, const Job& job,
                               const std::vector<PlannedWorkload>& plan) {
@@ -25,6 +46,14 @@ std::string why_not_resumable(const Results& earlier, const Context& now, const 
   if (!then.details.contains("build") || then.details.at("build") != now.details.at("build")) {
     return "it is from another build of assay or of a plug-in";
   }
+  for (const auto& [path, digest] : then.files_read) {
+    if (digest_of_recorded(path) != digest)
+      return fmt::format("it is from another build, since {} has changed", path);
+  }
+  if (then.cpu_threads != now.cpu_threads &&
+      std::ranges::any_of(
+          earlier.cases, [](const CaseResult& result) { return result.timed() && !result.on_gpu; }))
+    return fmt::format("its CPU cases had {} threads", then.cpu_threads);
   std::map<std::string, std::string> digests;
   for (const PlannedWorkload& planned : plan) {
     for (const RegisteredVariant* variant : planned.variants) {

@@ -9,6 +9,9 @@
 
 namespace assay {
 
+// Records the file as it is now, unless it has been read before.
+void note_file_read(const std::string& path, Context& context);
+
 // Why `earlier` cannot be joined with a run of `job` in `now`; empty if it can.
 std::string why_not_resumable(const Results& earlier, const Context& now, const Job& job,
                               const std::vector<PlannedWorkload>& plan);

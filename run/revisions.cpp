@@ -1,12 +1,10 @@
 #include "run/revisions.hpp"
 
-#include <unistd.h>
-
-#include "core/cache_folder.hpp"
 #include "core/error.hpp"
 #include "core/format.hpp"
 #include "core/formats/files.hpp"
 #include "core/text.hpp"
+#include "run/scoped_variable.hpp"
 #include "worker/process.hpp"
 
 namespace assay {
@@ -14,58 +12,115 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string output_of(const std::string& program, Words words) {
-  const auto path = find_program(program);
-  if (!path) throw MachineError(program + " was not found, and REV:path needs it");
+std::string git(Words words) {
+  const auto path = find_program("git");
+  if (!path) throw MachineError("git was not found, and REV:path needs it");
   words.insert(words.begin(), *path);
   const Finished finished = run_program(words);
   if (!finished.succeeded) throw InputError(std::string(trim(finished.printed)));
   return std::string(trim(finished.printed));
 }
 
-// It keeps its place, so that what was compiled from it stays in the cache.
-fs::path unpacked(const fs::path& top, const std::string& commit) {
-  const fs::path tree = cache_folder() / "revisions" / commit;
-  if (exists(tree / ".git")) return tree;
-  const fs::path partial = tree.string() + "." + std::to_string(getpid());
-  make_folder(partial);
+// Through an index of its own, since `git archive` leaves out what is marked export-ignore.
+void check_out(const fs::path& repository, const std::string& commit, const fs::path& tree) {
   const Workshop workshop;
-  output_of("git", {"-C", top, "archive", "--output", workshop / "tree.tar", commit});
-  output_of("tar", {"-xf", workshop / "tree.tar", "-C", partial});
-  write_file(partial / ".git", "");  // it is whole, and belongs to no repository around the cache
-  std::error_code taken;             // by another process, with the same contents
-  fs::rename(partial, tree, taken);
-  fs::remove_all(partial);
-  return tree;
+  const ScopedVariable index("GIT_INDEX_FILE", workshop / "index");
+  make_folder(tree);
+  git({"-C", repository, "read-tree", commit});
+  git({"-C", repository, "checkout-index", "--all", "--force", "--prefix=" + (tree / "").string()});
+}
+
+// A submodule that is not checked out today stays empty, as it is for the other side.
+void check_out_with_submodules(const fs::path& top, const std::string& commit,
+                               const fs::path& tree) {
+  struct Part {
+    fs::path path;
+    std::string commit;
+  };
+  constexpr std::string_view kSubmodule = "160000 commit ";
+  for (std::vector<Part> left{{"", commit}}; !left.empty();) {
+    const Part part = left.back();
+    left.pop_back();
+    const fs::path repository = top / part.path;
+    if (!exists(repository / ".git")) continue;
+    try {
+      check_out(repository, part.commit, tree / part.path);
+    } catch (const InputError& error) {
+      if (part.path.empty()) throw;
+      throw InputError(fmt::format(
+          "it needs the commit {} of the submodule {} ({}). Fetch it: git -C {} fetch origin {}",
+          part.commit, part.path.string(), error.what(), shell_quoted(repository.string()),
+          part.commit));
+    }
+    for (const std::string& entry :
+         split(git({"-C", repository, "ls-tree", "-rz", part.commit}), '\0')) {
+      if (!entry.starts_with(kSubmodule)) continue;
+      const std::size_t tab = entry.find('\t');
+      left.push_back({part.path / entry.substr(tab + 1),
+                      entry.substr(kSubmodule.size(), tab - kSubmodule.size())});
+    }
+  }
+}
+
+void unpack(const fs::path& top, const std::string& commit, const fs::path& tree) {
+  if (exists(tree / ".git")) return;
+  // A hook has these set, and they would lead from a submodule to its own repository.
+  const ScopedVariable repository("GIT_DIR", std::nullopt);
+  const ScopedVariable working_tree("GIT_WORK_TREE", std::nullopt);
+  check_out_with_submodules(top, commit, tree);
+  write_file(tree / ".git", "");  // it is whole, and belongs to no repository around it
+}
+
+// What the revision lacks, such as a build folder, stays as it is.
+void take_paths_from(Revision& revision) {
+  const auto move = [&](std::string& word, std::size_t path_at) {
+    if (const fs::path then = revision.earlier(word.substr(path_at)); !then.empty())
+      word = word.substr(0, path_at) + then.string();
+  };
+  CompilerFlags& flags = revision.version.flags;
+  for (Words* paths : {&flags.include_folders, &flags.linked}) {
+    for (std::string& path : *paths) move(path, 0);
+  }
+  for (std::string& flag : flags.raw) {
+    if (flag.starts_with("-I")) move(flag, 2);
+  }
 }
 
 }  // namespace
 
-Revision resolve_revision(const std::string& given, const std::string& label, CompilerFlags flags) {
+fs::path Revision::earlier(const fs::path& today) const {
+  if (commit.empty() || today.empty()) return {};
+  const fs::path inside =
+      fs::weakly_canonical(fs::absolute(today)).lexically_relative(version.flags.working_tree);
+  const fs::path then = (version.flags.revision_tree / inside).lexically_normal();
+  return *inside.begin() != ".." && exists(then) ? then : fs::path();
+}
+
+Revision resolve_revision(const std::string& given, const std::string& label,
+                          const CompilerFlags& flags, std::shared_ptr<Checkouts>& checkouts) {
+  Revision revision{{label, given, flags}};
   const std::size_t colon = given.find(':');
   if (std::error_code ignored; colon == std::string::npos || fs::exists(given, ignored))
-    return {{label, given, flags}};
-  return with_context(given, [&]() -> Revision {
+    return revision;
+  with_context(given, [&] {
     if (colon == 0) throw InputError("it names no revision, such as HEAD");
-    const fs::path top = fs::canonical(output_of("git", {"rev-parse", "--show-toplevel"}));
-    const std::string commit = output_of(
-        "git", {"rev-parse", "--verify", "--end-of-options", given.substr(0, colon) + "^{commit}"});
-    const fs::path tree = unpacked(top, commit);
-    const auto then = [&](const fs::path& now) {
-      const fs::path inside = fs::weakly_canonical(fs::absolute(now)).lexically_relative(top);
-      return *inside.begin() == ".." ? fs::path() : (tree / inside).lexically_normal();
-    };
+    const fs::path top = revision.version.flags.working_tree =
+        fs::canonical(git({"rev-parse", "--show-toplevel"}));
+    revision.commit =
+        git({"rev-parse", "--verify", "--end-of-options", given.substr(0, colon) + "^{commit}"});
+    if (!checkouts) checkouts = std::make_shared<Checkouts>();
+    const fs::path tree = revision.version.flags.revision_tree =
+        checkouts->folder() / revision.commit;
+    unpack(top, revision.commit, tree);
     const std::string path = given.substr(colon + 1);
     const bool from_top = !path.starts_with("./") && !path.starts_with("../") &&
                           !path.starts_with('/') && exists(tree / path);
-    const fs::path file = from_top ? tree / path : then(path);
-    if (!is_regular_file(file)) throw InputError("that revision has no such file");
-    // What the revision lacks, such as a build folder, stays as it is.
-    for (Words* paths : {&flags.include_folders, &flags.linked}) {
-      for (std::string& one : *paths) one = exists(then(one)) ? then(one).string() : one;
-    }
-    return {{label, file, flags}, commit};
+    revision.version.file = from_top ? tree / path : revision.earlier(path);
+    if (!fs::is_regular_file(revision.version.file))
+      throw InputError("that revision has no such file");
+    take_paths_from(revision);
   });
+  return revision;
 }
 
 }  // namespace assay

@@ -48,6 +48,8 @@ Session::Session(const WorkloadOptions& options, const Invocation& called, Task 
   std::vector<std::string> code = loaded_libraries();
   code.insert(code.end(), invocation.loaded.modules.begin(), invocation.loaded.modules.end());
   results.context.details["build"] = digest_of_libraries(code) + invocation.scripts.tolerance;
+  results.context.details.insert(invocation.loaded.versions.begin(),
+                                 invocation.loaded.versions.end());
   if (invocation.scripts.gpu_reference)
     results.context.warnings.emplace_back("the Python references were solved on the GPU");
   if (!invocation.compiler_flags.empty())
@@ -92,18 +94,37 @@ void Session::run(const std::vector<PlannedWorkload>& plan, Job job,
 }
 
 Job Session::storing(Job job, const PlannedWorkload& planned) const {
-  if (with_store_)
-    job.problem_code =
-        digest_of_libraries(invocation.loaded.problem_libraries.at(planned.problem->name)) +
-        invocation.scripts.tolerance + (invocation.scripts.gpu_reference ? " on the GPU" : "");
+  const auto code_of = [&](const Problem* problem) -> std::string {
+    if (!with_store_ || problem == nullptr) return "";
+    const std::vector<std::string>& libraries = invocation.loaded.problem_libraries.at(problem);
+    if (libraries.empty()) return "";
+    return digest_of_libraries(libraries) + invocation.scripts.tolerance +
+           (invocation.scripts.gpu_reference ? " on the GPU" : "");
+  };
+  job.problem_code = code_of(planned.problem);
+  job.old_problem_code = code_of(old_version_of(*planned.problem));
   return job;
 }
 
-int Session::exit_code() const {
+int Session::exit_code(bool must_check) const {
   if (!too_large_.empty()) invocation.tell("assay: the size asked for does not fit: " + too_large_);
   const auto failed = [](const CaseResult& result) { return is_failure(result.verdict.status); };
   if (std::ranges::any_of(results.cases, failed)) return kVerdictFailed;
-  return too_large_.empty() ? kAllWell : kMachineLacks;
+  if (!too_large_.empty()) return kMachineLacks;
+  return must_check && checked_nothing(results.cases, invocation) ? kMachineLacks : kAllWell;
+}
+
+bool checked_nothing(std::span<const CaseResult> cases, const Invocation& invocation) {
+  constexpr std::size_t kMostReasons = 3;
+  std::vector<std::string> reasons;
+  for (const CaseResult& result : cases) {
+    if (result.verdict.status != Status::kSkipped) return false;
+    if (reasons.size() < kMostReasons && std::ranges::count(reasons, result.verdict.reason) == 0)
+      reasons.push_back(result.verdict.reason);
+  }
+  invocation.tell("assay: nothing was checked: " +
+                  (reasons.empty() ? "there was no case to run" : join(reasons, "; ")));
+  return true;
 }
 
 void settle_plan(std::vector<PlannedWorkload>& plan, const Request& request, bool has_gpu,

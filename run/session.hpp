@@ -43,8 +43,9 @@ class Session {
   // `job`, with what the store of references needs for that workload.
   Job storing(Job job, const PlannedWorkload& planned) const;
 
-  // From the verdicts so far. Says so if a size that the user asked for did not fit.
-  int exit_code() const;
+  // From the verdicts so far. Says so if a size that the user asked for did not fit, or if it
+  // `must_check` something and has not.
+  int exit_code(bool must_check = true) const;
 
   const Invocation& invocation;
   Supervisor supervisor;
@@ -54,6 +55,9 @@ class Session {
   bool with_store_;
   std::string too_large_;
 };
+
+// Whether every case was skipped. It then says why.
+bool checked_nothing(std::span<const CaseResult> cases, const Invocation& invocation);
 
 // Bad arguments are refused before a GPU is started, so a plan is made first on the guess that
 // there is one. This makes it again if the guess was wrong, and prints the notes about the input.

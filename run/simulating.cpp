@@ -10,6 +10,7 @@
 #include "run/folder_lock.hpp"
 #include "run/out_folder.hpp"
 #include "run/session.hpp"
+#include "run/staging.hpp"
 #include "run/suite.hpp"
 #include "worker/simulation.hpp"
 
@@ -74,12 +75,10 @@ int run_simulation(SimulateOptions options, const Invocation& invocation) {
     throw InputError(fmt::format("{} declines this workload: {}", options.selector, reason));
   }
   const FolderLock lock(options.out);
-  const std::filesystem::path case_file = std::filesystem::path(options.out) / "case.json";
-  refuse_to_overwrite(case_file, options.overwrite);
+  StagedCase staged(options.out, options.overwrite);
   for (const ArraySpec& spec : problem.arrays) {
-    for (const char* side : {"input", "output"}) {
-      refuse_to_overwrite(case_file.parent_path() / side / (spec.name + ".npy"), options.overwrite);
-    }
+    if (spec.is_input()) staged.claim("input/" + spec.name + ".npy");
+    if (spec.is_output()) staged.claim("output/" + spec.name + ".npy");
   }
 
   Session session(options, invocation, Task::kDescribe);
@@ -87,16 +86,19 @@ int run_simulation(SimulateOptions options, const Invocation& invocation) {
     throw MachineError(fmt::format("{} needs a GPU, but {}", options.selector,
                                    session.results.context.no_gpu_reason));
   }
-  require_writable(case_file);
+  require_writable(staged.place() / "case.json");
   Job job = job_for(planned, options.job(Task::kSimulate));
   job.variants = {names.size() == 2 ? names[1] : default_variant(planned, session.has_gpu())};
-  job.out = options.out;
+  job.out = staged.place();
 
   const std::string id = case_id(problem, job.variants[0], planned.params);
   Progress progress(std::vector<double>(slice_count(problem, planned.params), 1));
   Verdict verdict;
+  int slices = 0;
   const auto on_message = [&](const Message& message) {
     if (message.kind == Say::kStep) progress.step(id);
+    // A name that is taken shows after the first slice, and need not wait for the last.
+    if (message.kind == Say::kStep && ++slices == 2) staged.claim_written();
     if (message.kind != Say::kOutput) return;
     progress.clear();
     invocation.print(message.text);
@@ -107,6 +109,7 @@ int run_simulation(SimulateOptions options, const Invocation& invocation) {
             [&](const std::string&, const Verdict& loss) { verdict = loss; }});
   progress.clear();
   if (verdict.status == Status::kPass) {
+    staged.commit();
     invocation.tell(fmt::format("wrote {}. To judge its output: assay check {}", options.out,
                                 shell_quoted(options.out)));
     return kAllWell;

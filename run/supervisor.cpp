@@ -103,6 +103,10 @@ std::unique_ptr<Supervisor::Loss> Supervisor::attempt(
       if (sampling) std::this_thread::sleep_for(kSamplingNap);
       continue;
     }
+    if (message->kind == Say::kFileRead) {
+      if (on_file_read) on_file_read(message->text);
+      continue;
+    }
     since_message = {};
     throw_if_error(*message);
     if (message->kind == Say::kDone) break;

@@ -41,6 +41,9 @@ class Supervisor {
   // it ended well.
   bool finish();
 
+  // Optional. Gets each file that a worker's Python code reads, at once.
+  std::function<void(const std::string& path)> on_file_read;
+
  private:
   struct Worker;
   struct Loss;

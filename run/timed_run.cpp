@@ -10,19 +10,20 @@
 #include "core/formats/files.hpp"
 #include "core/results/series.hpp"
 #include "reports/html/html_report.hpp"
+#include "reports/signature.hpp"
 #include "reports/terminal.hpp"
+#include "run/claim.hpp"
 #include "run/out_folder.hpp"
+#include "run/resume.hpp"
 
 namespace assay {
 namespace {
-
-constexpr const char* kPageName = "report.html";
 
 // If this run dies, a page of the results that it replaces would pass for its own.
 void remove_page(const std::filesystem::path& folder) {
   std::error_code ignored;
   const std::filesystem::path page = folder / kPageName;
-  if (is_regular_file(symlink_status(page, ignored))) remove(page, ignored);
+  if (!is_symlink(page, ignored) && is_report(page)) remove(page, ignored);
 }
 
 }  // namespace
@@ -45,7 +46,8 @@ Job TimingOptions::timing_job() const {
   timing.sampling.samples = static_cast<int>(samples);
   timing.sampling.budget_s = suite == "smoke" ? kSmokeBudgetS : kBudgetS;
   timing.sampling.warm = warm;
-  timing.out = std::filesystem::path(out) / "failures";
+  timing.timed = true;
+  timing.out = std::filesystem::path(out) / kFailuresName;
   return timing;
 }
 
@@ -67,6 +69,7 @@ void time_plan(const TimingOptions& options, Session& session,
     invocation.tell("wrote " + file.string());
   };
   invocation.print(terminal_header(context, style));
+  session.supervisor.on_file_read = [&](const std::string& path) { note_file_read(path, context); };
   try {
     session.run(plan, options.timing_job(), [&](std::span<const CaseResult> cases, Job&) {
       growing.update();

@@ -13,6 +13,7 @@
 #include "plugins/tools.hpp"
 #include "reports/progress.hpp"
 #include "reports/terminal.hpp"
+#include "run/claim.hpp"
 #include "run/folder_lock.hpp"
 #include "run/out_folder.hpp"
 #include "run/sanitizer.hpp"
@@ -37,8 +38,13 @@ int export_inputs(const ValidateOptions& options, std::vector<PlannedWorkload>& 
                   const Invocation& invocation) {
   settle_plan(plan, options.request, options.device != "cpu", invocation);
   const FolderLock lock(options.export_to);
+  const Claim claim(options.export_to, options.overwrite);
   for (const PlannedWorkload& planned : plan) {
-    refuse_to_overwrite(export_folder(options, planned) / "case.json", options.overwrite);
+    claim.file(export_folder(options, planned) / "case.json");
+    for (const ArraySpec& spec : planned.problem->arrays) {
+      if (spec.is_input())
+        claim.file(export_folder(options, planned) / "input" / (spec.name + ".npy"));
+    }
   }
   for (const PlannedWorkload& planned : plan) {
     const Job job = job_for(planned, options.job(Task::kValidate));
@@ -93,9 +99,11 @@ int run_validation(ValidateOptions options, const Invocation& invocation) {
 
   const fs::path results_path = options.out.empty() ? "" : fs::path(options.out) / "results.json";
   std::optional<FolderLock> lock;
+  const fs::path folder = options.out.empty() ? fresh_folder() : fs::path(options.out);
+  Claim claim(folder, options.overwrite);
   if (!results_path.empty()) {
-    lock.emplace(options.out);
-    refuse_to_overwrite(results_path, options.overwrite);
+    lock.emplace(folder);
+    claim.results({results_path});
     require_writable(results_path);
   }
   if (options.sanitize) {
@@ -104,6 +112,8 @@ int run_validation(ValidateOptions options, const Invocation& invocation) {
   }
   Session session(options, invocation, Task::kDescribe);
   settle_plan(plan, options.request, session.has_gpu(), invocation);
+  claim.failures(case_ids(plan));
+  claim.clear();
   invocation.print(terminal_header(session.results.context, style_for(STDOUT_FILENO)));
   const auto conclude = [&](bool complete) {
     session.results.context.complete = complete;
@@ -112,7 +122,7 @@ int run_validation(ValidateOptions options, const Invocation& invocation) {
   };
 
   Job job = options.job(Task::kValidate);
-  job.out = (options.out.empty() ? fresh_folder() : fs::path(options.out)) / "failures";
+  job.out = folder / kFailuresName;
   try {
     session.run(plan, job, [saved = 0](std::span<const CaseResult> cases, Job& next) mutable {
       for (const CaseResult& result : cases) saved += result.saved_to.empty() ? 0 : 1;

@@ -9,9 +9,8 @@ namespace {
 
 std::string part_of(std::string_view activity) {
   if (activity.empty()) return "";
-  if (activity.ends_with("making the input") || activity.ends_with("making the decoy"))
-    return "input";
-  if (activity.ends_with("solving the reference")) return "reference";
+  if (activity.ends_with("making the input")) return "input";
+  if (activity.starts_with("solving the")) return "reference";
   if (activity.ends_with("being judged")) return "judging";
   const bool launches = activity.ends_with("launch") || activity.ends_with("timing") ||
                         activity.ends_with("being traced");

@@ -21,7 +21,7 @@ import torch
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "python"))
 
 from assay.kernelbench import ModelProblem, run_model
-from assay.launches import set_precision
+from assay.frameworks import set_precision
 from assay.references import Solved
 from assay.scripts import import_script
 from assay.testing import verdict_on

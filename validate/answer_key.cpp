@@ -12,12 +12,11 @@
 #include "core/registry.hpp"
 #include "core/stopwatch.hpp"
 #include "core/workload.hpp"
+#include "validate/reference_mark.hpp"
 #include "validate/reference_store.hpp"
 
 namespace assay {
 namespace {
-
-constexpr double kMaxDiagnosisS = 0.5;
 
 bool all_constant(const Arrays& arrays) {
   return std::ranges::any_of(arrays, [](const auto& one) { return one.second.size() > 1; }) &&
@@ -71,47 +70,55 @@ bool is_constant(const Array& array) {
          std::memcmp(array.data(), array.data() + step, array.bytes() - step) == 0;
 }
 
-AnswerKey::AnswerKey(Workload workload, const Assignment& assignment)
+AnswerKey::AnswerKey(Workload workload, const std::string& problem_code)
     : workload_(std::move(workload)) {
   const Problem& problem = *workload_.problem;
   std::optional<StoredReference> stored;
-  if (!assignment.problem_code.empty()) {
+  if (const auto folder = problem_code.empty() ? std::nullopt : cache_folder("references")) {
     const std::string identity = problem.identity ? problem.identity(workload_) : "";
-    if (!problem.identity || !identity.empty()) {
-      stored.emplace(workload_, assignment.problem_code + identity, cache_folder() / "references",
-                     store_capacity_bytes());
-    }
+    if (!problem.identity || !identity.empty())
+      stored.emplace(workload_, problem_code + identity, *folder, store_capacity_bytes());
   }
-  Expected& expected = expected_[problem.accuracies[0].name];
+  Expected& expected = expected_[problem.accuracies.data()];
   if (auto found = stored ? stored->read() : std::nullopt) {
     expected = std::move(*found);
-    solve_s_ = HUGE_VAL;  // or it would not have been stored
-  } else {
-    const Stopwatch clock;
-    expected = solve_workload(workload_);
-    solve_s_ = clock.seconds();
-    if (stored && expected.unjudged.empty() && !expected.evidence.contains(kTransient))
-      stored->offer(expected, solve_s_);
+    stored_ = true;
+    return;
   }
-  if (!expected.unjudged.empty()) return;
-  const bool generated = assignment.input.empty() && problem.generate;
+  const Stopwatch clock;
+  expected = solve_workload(workload_);
+  if (stored && expected.unjudged.empty() && !expected.evidence.contains(kTransient))
+    stored->offer(expected, clock.seconds());
+}
+
+std::string AnswerKey::vet_problem(bool generated) {
+  Expected& expected = expected_.at(workload_.problem->accuracies.data());
+  if (!expected.unjudged.empty()) return "";
   std::string mistake = launches_mistake(workload_);
   if (mistake.empty() && generated) mistake = generators_mistake(workload_, expected);
-  if (!mistake.empty()) {
-    expected.unjudged = problems_mistake(mistake).reason;
-  } else if (const std::string name = generated ? untouched_input(workload_) : ""; !name.empty()) {
-    caution_ =
-        fmt::format("the problem's generate() leaves {} all zeros, which hides faults", name);
-  }
+  if (!mistake.empty()) expected.unjudged = problems_mistake(mistake).reason;
+  const std::string name = generated && mistake.empty() ? untouched_input(workload_) : "";
+  return name.empty()
+             ? ""
+             : fmt::format("the problem's generate() leaves {} all zeros, which hides faults",
+                           name);
 }
 
 const Expected& AnswerKey::expected_for(const std::string& accuracy) {
   const Problem& problem = *workload_.problem;
-  if (!expected_.contains(accuracy)) {
-    expected_[accuracy] = for_accuracy(workload_, expected_.at(problem.accuracies[0].name),
-                                       find_accuracy(problem, accuracy));
+  const Accuracy* named = &find_accuracy(problem, accuracy);
+  if (!expected_.contains(named))
+    expected_[named] = for_accuracy(workload_, expected_.at(problem.accuracies.data()), *named);
+  return expected_.at(named);
+}
+
+const ReferenceMark& AnswerKey::mark_for(const std::string& accuracy) {
+  const std::string& name = find_accuracy(*workload_.problem, accuracy).name;
+  if (!marks_.contains(name)) {
+    marks_[name] = mark_of(workload_, expected_for(name));
+    marks_[name].stored = stored_;
   }
-  return expected_.at(accuracy);
+  return marks_.at(name);
 }
 
 Verdict AnswerKey::judge(const std::string& accuracy, const Arrays& outputs) {
@@ -124,14 +131,6 @@ Verdict AnswerKey::judge(const std::string& accuracy, const Arrays& outputs) {
   } catch (const std::exception& error) {
     return problems_mistake(fmt::format("'{}' was thrown while judging", error.what()));
   }
-}
-
-bool AnswerKey::answers(const Workload& decoy, const std::string& accuracy, const Arrays& outputs) {
-  if (solve_s_ > kMaxDiagnosisS) return false;
-  if (!decoy_expected_) decoy_expected_ = solve_workload(decoy);
-  const Expected expected =
-      for_accuracy(decoy, *decoy_expected_, find_accuracy(*decoy.problem, accuracy));
-  return judge_outputs(decoy, expected, outputs).status == Status::kPass;
 }
 
 }  // namespace assay

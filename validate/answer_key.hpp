@@ -2,33 +2,34 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string>
 
-#include "validate/assignment.hpp"
+#include "core/problem.hpp"
+#include "core/results/results.hpp"
 
 namespace assay {
 
 class AnswerKey {
  public:
-  // Solves the workload, or finds it in the store.
-  AnswerKey(Workload workload, const Assignment& assignment);
+  // Solves the workload, or finds it in the store if there is a `problem_code`.
+  AnswerKey(Workload workload, const std::string& problem_code);
 
-  const Expected& expected_for(const std::string& accuracy);
+  // Leaves every case unjudged if the problem could not tell a wrong variant on this input, which
+  // it may have `generated`. Returns a lesser doubt about that, if there is one.
+  std::string vet_problem(bool generated);
+
+  const Workload& workload() const { return workload_; }
+  // An empty class is the problem's first.
+  const Expected& expected_for(const std::string& accuracy = "");
+  const ReferenceMark& mark_for(const std::string& accuracy = "");
   // An exception from the problem's own code becomes kUnjudged.
   Verdict judge(const std::string& accuracy, const Arrays& outputs);
-  // Whether `outputs` are right for `decoy`. False where finding out would take long.
-  bool answers(const Workload& decoy, const std::string& accuracy, const Arrays& outputs);
-
-  // What the reader should know about the input; may be empty.
-  const std::string& caution() const { return caution_; }
 
  private:
   Workload workload_;
-  std::map<std::string, Expected> expected_;  // by accuracy class
-  std::optional<Expected> decoy_expected_;
-  std::string caution_;
-  double solve_s_ = 0;
+  bool stored_ = false;
+  std::map<const Accuracy*, Expected> expected_;
+  std::map<std::string, ReferenceMark> marks_;
 };
 
 bool is_constant(const Array& array);

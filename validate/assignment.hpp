@@ -21,8 +21,10 @@ struct Assignment {
   std::vector<std::string> variants;
   bool sanitize = false;
   std::string out;  // where failures are saved, if anywhere; for a simulation, the case folder
-  bool share_buffers = false;  // between the variants, wherever their sizes agree
-  std::string problem_code;    // a digest of it, for the store of references; empty to do without
+  bool share_buffers = false;    // between the variants, wherever their sizes agree
+  std::string problem_code;      // a digest of it, for the store of references; empty to do without
+  std::string old_problem_code;  // the same, of its old version
+  bool timed = false;            // so an answer that was kept must not pass
 };
 
 // Reads the input, or generates it.

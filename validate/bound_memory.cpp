@@ -14,6 +14,27 @@ namespace {
 
 constexpr std::int64_t kAlignment = 256;
 constexpr double kMaxScratchBytes = 0x1p60;
+// Of the problem's arrays: what a variant may bind before a lack of memory is its own fault.
+constexpr double kFairMultiple = 4;
+
+double arrays_bytes(const Workspace& workspace) {
+  const Workload& workload = workspace.workload;
+  double bytes = footprint(*workload.problem, workload.params).working_bytes;
+  for (const auto& [name, count] : workspace.capacity) {
+    const DType type = array_dtype(find_array(*workload.problem, name), workload.params);
+    bytes += static_cast<double>(count) * dtype_bytes(type);
+  }
+  return bytes;
+}
+
+template <class Allocate>
+auto for_the_workload(const Allocate& allocate) {
+  try {
+    return allocate();
+  } catch (const OutOfMemory& error) {
+    throw NoRoom(error.what());
+  }
+}
 
 }  // namespace
 
@@ -35,10 +56,16 @@ BoundMemory::Buffer& BoundMemory::add(Kind kind, Packing packing, std::int64_t b
   if (sealed_) throw Misbehaviour("bound memory during a launch; it can only while preparing");
   const auto serial = static_cast<int>(buffers_.size());
   const std::int64_t guard_bytes = workspace_.sanitizing ? 0 : kGuardBytes;
-  GuardedBuffer memory(executor_, workspace_.buffer(executor_, serial, bytes + 2 * guard_bytes),
-                       packing.name, bytes, element_bytes, is_floating(packing.type), serial,
-                       guard_bytes);
-  if (packing.pack) workspace_.load(executor_, packing, Input::kDecoy, memory.data());
+  const auto allocate = [&] {
+    return workspace_.buffer(executor_, serial, bytes + 2 * guard_bytes);
+  };
+  const bool is_fair =
+      allocated_bytes() + static_cast<double>(bytes) <= kFairMultiple * arrays_bytes(workspace_);
+  GuardedBuffer memory(executor_, is_fair ? for_the_workload(allocate) : allocate(), packing.name,
+                       bytes, element_bytes, is_floating(packing.type), serial, guard_bytes);
+  if (packing.pack)
+    for_the_workload(
+        [&] { return workspace_.load(executor_, packing, Input::kDecoy, memory.data()); });
   return buffers_.emplace_back(Buffer{kind, std::move(packing), std::move(memory)});
 }
 
@@ -100,13 +127,16 @@ void BoundMemory::seal() {
     one.snapshot_offset = snapshot_bytes_;
     snapshot_bytes_ += (one.memory.bytes() + kAlignment - 1) / kAlignment * kAlignment;
   }
-  workspace_.snapshot(executor_, snapshot_bytes_);  // allocating later would block behind the gate
-  for (Buffer& one : buffers_) {
-    one.memory.check();
-    if (!one.packing.pack) continue;
-    one.images = {workspace_.image(executor_, one.packing, Input::kDecoy),
-                  workspace_.image(executor_, one.packing, Input::kReal)};
-  }
+  for_the_workload([&] {
+    workspace_.snapshot(executor_,
+                        snapshot_bytes_);  // allocating later would block behind the gate
+    for (Buffer& one : buffers_) {
+      one.memory.check();
+      if (!one.packing.pack) continue;
+      one.images = {workspace_.image(executor_, one.packing, Input::kDecoy),
+                    workspace_.image(executor_, one.packing, Input::kReal)};
+    }
+  });
 }
 
 void BoundMemory::choose(const Contents& contents) {

@@ -9,12 +9,18 @@
 #include <string>
 
 #include "core/bind.hpp"
+#include "core/error.hpp"
 #include "validate/guarded.hpp"
 #include "validate/workspace.hpp"
 
 namespace assay {
 
 using Counts = std::map<std::string, std::int64_t>;
+
+// The workload is too large for the memory that is free, whichever variant runs it.
+struct NoRoom : OutOfMemory {
+  using OutOfMemory::OutOfMemory;
+};
 
 // What one launch produced.
 struct Outcome {

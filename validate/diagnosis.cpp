@@ -1,10 +1,12 @@
 #include "validate/diagnosis.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <optional>
 #include <span>
 
 #include "core/format.hpp"
+#include "core/host_memory.hpp"
 #include "core/stopwatch.hpp"
 
 namespace assay {
@@ -42,11 +44,64 @@ std::optional<PoisonSplit> split_by_poison(std::span<const JudgedLaunch> launche
 
 bool is_right_on_default_stream(Trial& trial, const Relaunch& relaunch) {
   trial.move_to_default_stream();
-  return std::ranges::none_of(kPoisons,
-                              [&](Poison poison) { return relaunch(checking(poison, poison)); });
+  return std::ranges::none_of(
+      kPoisons, [&](Poison poison) { return relaunch(checking(poison, poison)).wrong; });
+}
+
+// Each poison gives its own outputs, every time.
+bool follow_poison(std::span<const JudgedLaunch> launches) {
+  const auto repeats_first_of_its_poison = [&](const JudgedLaunch& one) {
+    return std::ranges::find(launches, one.poison, &JudgedLaunch::poison)->digest == one.digest;
+  };
+  return launches.size() >= kConclusive &&
+         std::ranges::all_of(launches, repeats_first_of_its_poison) &&
+         std::ranges::count(launches, launches[0].digest, &JudgedLaunch::digest) <
+             std::ssize(launches);
 }
 
 }  // namespace
+
+std::int64_t count_like(Poison poison, const Arrays& arrays) {
+  std::int64_t count = 0;
+  for (const auto& named : arrays) {
+    const Array& array = named.second;
+    count += visit_any_dtype(array.dtype(), [&]<class T>(T) {
+      const std::uint64_t bits =
+          0x0101010101010101ULL * poison_byte(poison, is_floating(array.dtype()), sizeof(T));
+      std::int64_t found = 0;
+#pragma omp parallel for reduction(+ : found) if (array.size() > kParallelElements)
+      for (std::int64_t i = 0; i < array.size(); ++i)
+        found += std::memcmp(array.data() + i * sizeof(T), &bits, sizeof(T)) == 0 ? 1 : 0;
+      return found;
+    });
+  }
+  return count;
+}
+
+JudgedLaunch judged_launch(Poison poison, bool wrong, const Arrays& outputs) {
+  JudgedLaunch launch{poison, wrong, 0, count_like(Poison::kHigh, outputs)};
+  for (const auto& [name, array] : outputs)
+    launch.digest =
+        digest_term(launch.digest ^ host_digest({array.data(), array.bytes()}), array.bytes());
+  return launch;
+}
+
+std::string trace_of_poison(std::span<const JudgedLaunch> launches) {
+  const std::span judged(std::ranges::find(launches, true, &JudgedLaunch::wrong), launches.end());
+  const auto shows = [&](const JudgedLaunch& one) {
+    return one.wrong && one.poison == Poison::kHigh &&
+           std::ranges::all_of(judged, [&](const JudgedLaunch& other) {
+             return other.poison == Poison::kHigh || other.huge_elements < one.huge_elements;
+           });
+  };
+  if (judged.size() > 1 && std::ranges::any_of(judged, shows)) {
+    return ". The poison shows in the outputs: elements were never written, taken from memory that "
+           "was never written, or written on another stream";
+  }
+  if (!std::ranges::all_of(judged, &JudgedLaunch::wrong) || !follow_poison(judged)) return "";
+  return ". The outputs change with the poison, so it reads memory that was never written, or that "
+         "lies outside its buffers";
+}
 
 std::string diagnose(Trial& trial, const RegisteredVariant& variant,
                      std::vector<JudgedLaunch>& launches,
@@ -58,7 +113,7 @@ std::string diagnose(Trial& trial, const RegisteredVariant& variant,
     if (clock.seconds() > (more < kConclusive ? kCauseBudgetS : kBudgetS)) break;
     if (more == kMostLaunches || (more == kConclusive && right_since == 0)) break;
     const Poison poison = poison_of_launch(launches.size());
-    launches.push_back({poison, relaunch(checking(poison, poison))});
+    launches.push_back(relaunch(checking(poison, poison)));
     right_since += launches.back().wrong ? 0 : 1;
   }
 
@@ -71,7 +126,7 @@ std::string diagnose(Trial& trial, const RegisteredVariant& variant,
   if (!stray.empty()) return stray + ": ";
   // Earlier launches may have passed by their digest, which cannot see an output that is not bound.
   if (const auto split = split_by_poison(std::span(launches).subspan(before - 1))) {
-    const bool by_guards = relaunch(checking(split->right, split->wrong));
+    const bool by_guards = relaunch(checking(split->right, split->wrong)).wrong;
     return fmt::format("{}: it is right when they hold {}, and wrong when they hold {}: ",
                        by_guards ? "reads outside a buffer, from the guard zones"
                                  : "depends on outputs or scratch that it has not written",

@@ -3,24 +3,20 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
 #include <filesystem>
-#include <new>
 
 #include "core/bound_kind.hpp"
 #include "core/elementwise.hpp"
 #include "core/error.hpp"
 #include "core/format.hpp"
-#include "core/formats/case_folder.hpp"
 #include "core/host_memory.hpp"
 #include "core/stopwatch.hpp"
 #include "core/text.hpp"
+#include "core/versions.hpp"
+#include "validate/saved_failure.hpp"
 
 namespace assay {
 namespace {
-
-// A failure larger than this is not saved.
-constexpr double kMaxSavedBytes = 256e6;
 
 void require_room(const Assignment& assignment, const Problem& problem, const Params& params) {
   const Footprint size = footprint(problem, params);
@@ -31,92 +27,13 @@ void require_room(const Assignment& assignment, const Problem& problem, const Pa
   // The decoy, the staging buffer and the unpacked outputs; then a CPU variant's own buffers.
   const double judging = size.input_bytes + size.working_bytes + size.output_bytes +
                          (on_cpu ? size.input_bytes + 2 * size.output_bytes : 0);
-  require_host_memory(size.input_bytes + size.expected_bytes + std::max(solving, judging),
+  const int answers = old_version_of(problem) != nullptr ? 3 : 2;  // the decoy's among them
+  require_host_memory(size.input_bytes + answers * size.expected_bytes +
+                          std::max(solving + size.input_bytes, judging),
                       "the workload");
 }
 
-// Empty if the decoy differs wherever it should. Tiny inputs can be equal by chance, and integers
-// are often offsets that must stay.
-std::string weakness_of(const Workload& decoy, const Workload& real) {
-  constexpr std::int64_t kTinyBytes = 64;
-  bool all_equal = footprint(*real.problem, real.params).input_bytes > kTinyBytes;
-  std::vector<std::string> fixed;
-  for (const auto& [name, array] : real.inputs) {
-    const bool equal = identical(array, decoy.inputs.at(name));
-    all_equal &= equal;
-    if (equal && !real.problem->decoy && is_floating(array.dtype()) && array.bytes() > kTinyBytes &&
-        !is_constant(array)) {
-      fixed.push_back(name);
-    }
-  }
-  if (all_equal) return "the problem's decoy equals its input, so a kept answer would pass";
-  if (fixed.empty()) return "";
-  return fmt::format(
-      "the decoy has the same {} as the input, so work on that could be done outside the clock",
-      join(fixed, " and "));
-}
-
-bool holds_all_ones(const Arrays& arrays) {
-  return std::ranges::any_of(arrays, [](const auto& named) {
-    const Array& array = named.second;
-    return visit_any_dtype(array.dtype(), [&]<class T>(T) {
-      constexpr std::uint64_t kOnes = ~std::uint64_t{0};
-      int found = 0;
-#pragma omp parallel for reduction(| : found) if (array.size() > kParallelElements)
-      for (std::int64_t i = 0; i < array.size(); ++i)
-        found |= std::memcmp(array.data() + i * sizeof(T), &kOnes, sizeof(T)) == 0 ? 1 : 0;
-      return found != 0;
-    });
-  });
-}
-
-double total_bytes(const Arrays& arrays) {
-  double bytes = 0;
-  for (const auto& [name, array] : arrays) bytes += static_cast<double>(array.bytes());
-  return bytes;
-}
-
-void save_failure(const std::filesystem::path& folder, const Workload& workload,
-                  const Expected& expected, const Arrays& outputs, CaseResult& result) {
-  if (total_bytes(workload.inputs) + total_bytes(outputs) + total_bytes(expected.values) +
-          total_bytes(expected.bounds) >
-      kMaxSavedBytes) {
-    result.warnings.push_back("the failure was not saved: its arrays are past the limit of " +
-                              format_bytes(kMaxSavedBytes));
-    return;
-  }
-  try {
-    write_case_folder(folder, workload, result.accuracy);
-    write_arrays(folder / "output", outputs);
-    write_arrays(folder / "expected", expected.values);
-    write_arrays(folder / "bound", expected.bounds);
-    result.saved_to = folder;
-  } catch (const std::runtime_error& error) {
-    result.warnings.push_back(fmt::format("the failure was not saved: {}", error.what()));
-  }
-}
-
 }  // namespace
-
-Verdict verdict_from_exception(std::string_view doing) {
-  try {
-    throw;
-  } catch (const Unsupported& error) {
-    return {Status::kSkipped, error.what()};
-  } catch (const OutOfMemory& error) {
-    return {Status::kSkipped, fmt::format("{}: {}", kOutOfMemory, error.what())};
-  } catch (const std::bad_alloc& error) {
-    return {Status::kSkipped, fmt::format("{} while {}: {}", kOutOfMemory, doing, error.what())};
-  } catch (const MachineError&) {
-    throw;
-  } catch (const Misbehaviour& error) {
-    return {Status::kWrong, error.what()};
-  } catch (const std::exception& error) {
-    return {Status::kCrashed, fmt::format("while {}, {}", doing, error.what())};
-  } catch (...) {
-    return {Status::kCrashed, fmt::format("while {}, it threw something unknown", doing)};
-  }
-}
 
 std::string too_large_for_gpu(const Problem& problem, const Params& params, const Executor& gpu) {
   const Footprint size = footprint(problem, params);
@@ -133,15 +50,15 @@ Examination::Examination(const Assignment& assignment, Executors executors, Witn
   witness_.begins(activity_of(problem), "", "making the input");
   Workload real = workload_of(assignment);
   witness_.begins(activity_of(problem), "", "solving the reference");
-  key_ = std::make_unique<AnswerKey>(real, assignment);
-  if (!key_->caution().empty()) cautions_.push_back(key_->caution());
-  witness_.begins(activity_of(problem), "", "making the decoy");
-  Workload decoy = make_decoy(real, assignment.seed);
-  if (std::string weakness = weakness_of(decoy, real); !weakness.empty())
-    cautions_.push_back(std::move(weakness));
-  workspace_ = std::make_unique<Workspace>(std::move(real), std::move(decoy),
-                                           key_->expected_for(problem.accuracies[0].name).capacity,
-                                           assignment.sanitize);
+  key_ = std::make_unique<AnswerKey>(real, assignment.problem_code);
+  cautions_.push_back(key_->vet_problem(assignment.input.empty() && problem.generate));
+  old_ = old_reference_for(*key_, assignment.old_problem_code);
+  witness_.begins(activity_of(problem), "", "solving the decoy");
+  decoy_ = decoy_for(*key_, assignment);
+  cautions_.push_back(decoy_.caution);
+  std::erase(cautions_, "");
+  workspace_ = std::make_unique<Workspace>(std::move(real), decoy_.workload,
+                                           key_->expected_for().capacity, assignment.sanitize);
   workspace_->sharing = assignment.share_buffers;
 }
 
@@ -153,11 +70,13 @@ void Examination::attempt(Candidate& candidate, Activity activity, std::string_v
     action();
   } catch (...) {
     const bool usable = executors_.of(candidate.variant->side).recover();
-    const Verdict verdict = verdict_from_exception(doing);
-    candidate.result.verdict = combined(candidate.result.verdict, verdict);
-    if (usable && verdict.status == Status::kCrashed && !candidate.result.compared &&
-        !candidate.variant->tuning.empty()) {
-      candidate.result.verdict = {Status::kSkipped, std::string(kDoesNotLaunch) + verdict.reason};
+    const Blame blame = blame_for_exception(doing, activity == Activity::kWorking);
+    candidate.result.verdict = combined(candidate.result.verdict, blame.verdict);
+    candidate.out_of_memory = blame.out_of_memory;
+    if (usable && blame.exceeds_device && !candidate.result.compared &&
+        without_version(candidate.variant->name) != candidate.variant->untuned_name()) {
+      candidate.result.verdict = {Status::kSkipped,
+                                  std::string(kDoesNotLaunch) + blame.verdict.reason};
     }
     if (usable) return;
     candidate.result.verdict.status = Status::kCrashed;
@@ -166,15 +85,26 @@ void Examination::attempt(Candidate& candidate, Activity activity, std::string_v
   }
 }
 
+void Examination::assign_keys(Candidate& candidate) {
+  CaseResult& result = candidate.result;
+  const bool is_old = is_of_version(candidate.variant->name, kOldVersion);
+  const bool by_old = is_old && old_.knows(result.accuracy);
+  candidate.key = by_old ? old_.key.get() : key_.get();
+  candidate.decoy_key = !by_old || old_.is_alike ? decoy_.key.get() : nullptr;
+  if (const std::string& reason = candidate.key->expected_for().unjudged; !reason.empty()) {
+    result.verdict = {Status::kUnjudged, reason};
+  } else if (is_old && !old_.obstacle.empty()) {
+    result.verdict = {Status::kSkipped, old_.obstacle};
+    result.reference.differs = old_.obstacle;
+  }
+}
+
 Candidate Examination::admit(const std::string& variant, const LaunchOptions& first) {
   const Problem& problem = *workload().problem;
   Candidate candidate{&find_variant(problem, variant)};
   candidate.result = describe_case(problem, *candidate.variant, workload().params);
   candidate.result.warnings = cautions_;
-  if (const std::string& reason = key_->expected_for(problem.accuracies[0].name).unjudged;
-      !reason.empty()) {
-    candidate.result.verdict = {Status::kUnjudged, reason};
-  }
+  assign_keys(candidate);
   attempt(candidate, Activity::kRunning, "preparing", [&] {
     candidate.trial = std::make_unique<Trial>(*candidate.variant,
                                               executors_.of(candidate.variant->side), *workspace_);
@@ -182,15 +112,64 @@ Candidate Examination::admit(const std::string& variant, const LaunchOptions& fi
   distract(candidate, Activity::kRunning, "warming up");
   candidate.warm_up_wall_s = candidate.launch_wall_s;
   candidate.first = check(candidate, Activity::kRunning, "running its first launch", first);
+  settle_lapse(candidate);
+  if (candidate.lapse) distract(candidate, Activity::kRunning, "running a later launch");
+  if (assignment_.timed && !decoy_.mistake.empty())
+    candidate.result.verdict = combined(candidate.result.verdict, problems_mistake(decoy_.mistake));
   return candidate;
 }
 
 void Examination::distract(Candidate& candidate, Activity activity, std::string_view doing) {
+  Sample sample;
   attempt(candidate, activity, doing, [&] {
     const Stopwatch clock;
-    candidate.decoy_digests.insert(candidate.trial->launch_on_decoy().digest);
+    sample = candidate.trial->launch_on_decoy();
     candidate.launch_wall_s = clock.seconds();
+    ++candidate.decoy_launches;
   });
+  if (candidate.decoy_key != nullptr && !candidate.right_decoy_digests.contains(sample.digest))
+    judge_on_decoy(candidate, sample);
+  settle_lapse(candidate);
+}
+
+void Examination::judge_on_decoy(Candidate& candidate, const Sample& sample) {
+  attempt(candidate, Activity::kWorking, "being judged", [&] {
+    Arrays outputs = candidate.trial->outcome().outputs;
+    const Verdict verdict = candidate.decoy_key->judge(candidate.result.accuracy, outputs);
+    if (verdict.status != Status::kWrong) {
+      candidate.right_decoy_digests.insert(sample.digest);
+    } else if (!candidate.lapse) {
+      for (auto& [name, array] : outputs) array = array.clone();
+      candidate.lapse = {verdict, std::move(outputs), candidate.decoy_launches};
+    } else if (candidate.right_decoy_digests.empty()) {
+      // Always wrong on a decoy that no generator made, which may break what the variant relies on.
+      candidate.decoy_key = nullptr;
+      candidate.lapse.reset();
+    }
+  });
+}
+
+// It waits for the first launch on the real input, which has more to say of a variant that is
+// wrong on both.
+void Examination::settle_lapse(Candidate& candidate) const {
+  if (!candidate.lapse || !candidate.passing() || candidate.launches.empty()) return;
+  if (!decoy_.is_generated && candidate.right_decoy_digests.empty()) return;
+  Verdict& verdict = candidate.result.verdict;
+  verdict = combined(verdict, candidate.lapse->verdict);
+  verdict.reason.insert(
+      0, fmt::format(
+             "wrong on the decoy input {}, and right on its other launches (a race, state kept "
+             "between launches, or values that it cannot take?): ",
+             candidate.lapse->launch == 1 ? "in its warm-up" : "between two samples"));
+  save(candidate, *candidate.decoy_key, candidate.lapse->outputs);
+  candidate.lapse.reset();
+}
+
+void Examination::save(Candidate& candidate, AnswerKey& key, const Arrays& outputs) const {
+  CaseResult& result = candidate.result;
+  if (assignment_.out.empty()) return;
+  save_failure(std::filesystem::path(assignment_.out) / result.nvtx_range, key.workload(),
+               key.expected_for(result.accuracy), outputs, result);
 }
 
 Sample Examination::check(Candidate& candidate, Activity activity, std::string_view doing,
@@ -226,7 +205,8 @@ void Examination::recheck(Candidate& candidate, int count, double budget_s) {
 std::string Examination::likely_cause(Candidate& candidate, const Arrays& outputs) {
   if (assignment_.sanitize) return "";
   const std::string& accuracy = candidate.result.accuracy;
-  if (candidate.launches.size() == 1 && key_->answers(workspace_->decoy, accuracy, outputs)) {
+  if (candidate.launches.size() == 1 && candidate.decoy_key != nullptr && decoy_.mistake.empty() &&
+      candidate.decoy_key->judge(accuracy, outputs).status == Status::kPass) {
     return "gave the answer to the decoy input, which it saw while preparing or warming up: ";
   }
   const std::string& name = candidate.variant->name;
@@ -239,8 +219,10 @@ std::string Examination::likely_cause(Candidate& candidate, const Arrays& output
                     witness_.begins(Activity::kRunning, name, "running again after a wrong launch");
                     candidate.trial->launch(options);
                     witness_.begins(Activity::kWorking, name, "being judged");
-                    return key_->judge(accuracy, candidate.trial->outcome().outputs).status ==
-                           Status::kWrong;
+                    const Arrays again = candidate.trial->outcome().outputs;
+                    return judged_launch(
+                        options.contents.poison,
+                        candidate.key->judge(accuracy, again).status == Status::kWrong, again);
                   });
 }
 
@@ -248,29 +230,35 @@ void Examination::judge(Candidate& candidate, const Sample& sample) {
   attempt(candidate, Activity::kWorking, "being judged", [&] {
     CaseResult& result = candidate.result;
     const Outcome outcome = candidate.trial->outcome();
-    result.verdict = combined(result.verdict, key_->judge(result.accuracy, outcome.outputs));
+    result.verdict =
+        combined(result.verdict, candidate.key->judge(result.accuracy, outcome.outputs));
     result.compared = true;
     result.counts = outcome.counts;
     if (candidate.trial->returns_outputs()) result.layout = "returned";
-    const Expected& expected = key_->expected_for(result.accuracy);
+    const Expected& expected = candidate.key->expected_for(result.accuracy);
     result.plain_tolerance = expected.plain_tolerance;
     result.bound_kind = bound_kind_of(*workload().problem, expected);
     if (candidate.passing()) candidate.right_digests.insert(sample.digest);
-    if (candidate.launches.size() == 1)
-      candidate.passed_with_poison = holds_all_ones(outcome.outputs);
-    if (result.verdict.status != Status::kWrong) return;
-    candidate.launches.back().wrong = true;
-    if (!assignment_.out.empty()) {
-      save_failure(std::filesystem::path(assignment_.out) / result.nvtx_range, workload(), expected,
-                   outcome.outputs, result);
+    if (candidate.launches.size() == 1) {
+      candidate.passed_with_poison = count_like(Poison::kOnes, outcome.outputs) > 0;
+      result.reference = candidate.key->mark_for(result.accuracy);
+      if (candidate.passing() && candidate.key == key_.get() &&
+          old_.would_fail(result.accuracy, outcome.outputs))
+        result.reference.differs = "the old version of the problem would fail these outputs";
     }
+    if (result.verdict.status != Status::kWrong) return;
+    candidate.launches.back() =
+        judged_launch(candidate.launches.back().poison, true, outcome.outputs);
+    save(candidate, *candidate.key, outcome.outputs);
     result.verdict.reason.insert(0, likely_cause(candidate, outcome.outputs));
+    result.verdict.reason += trace_of_poison(candidate.launches);
   });
 }
 
 void Examination::report(Candidate& candidate) const {
   witness_.begins(Activity::kRunning, candidate.variant->name, "releasing its resources");
   candidate.trial.reset();
+  candidate.lapse.reset();
   witness_.concludes(candidate.result);
   witness_.begins(Activity::kWorking, "", "finishing");
 }

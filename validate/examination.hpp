@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -10,7 +11,10 @@
 
 #include "validate/answer_key.hpp"
 #include "validate/assignment.hpp"
+#include "validate/blame.hpp"
+#include "validate/decoy.hpp"
 #include "validate/diagnosis.hpp"
+#include "validate/old_reference.hpp"
 #include "validate/trial.hpp"
 
 namespace assay {
@@ -45,33 +49,35 @@ struct Candidate {
   bool passed_with_poison = false;
   std::vector<JudgedLaunch> launches;     // on the real input
   std::set<std::uint64_t> right_digests;  // of outputs that passed
-  std::set<std::uint64_t> decoy_digests;
+  bool out_of_memory = false;
+
+  AnswerKey* key = nullptr;
+  AnswerKey* decoy_key = nullptr;  // null if its launches on the decoy cannot be judged
+  int decoy_launches = 0;
+  std::set<std::uint64_t> right_decoy_digests;
+  // A wrong launch on the decoy, until it is clear that the variant is to blame for it.
+  struct Lapse {
+    Verdict verdict;
+    Arrays outputs;
+    int launch = 0;
+  };
+  std::optional<Lapse> lapse;
 
   bool passing() const { return result.verdict.status == Status::kPass; }
 };
 
-// How the reason of a case begins when one of its allocations failed.
-constexpr std::string_view kOutOfMemory = "out of memory";
-
-// The same, where a setting of --tune is skipped because it fails before it gives any output.
-constexpr std::string_view kDoesNotLaunch = "it does not launch with these settings: ";
-
 // Enough launches in a row to meet a fault that strikes every tenth.
 constexpr int kRechecks = 10;
 
-// The verdict on a variant whose code threw the exception now being handled. Rethrows a
-// MachineError that is no fault of the variant's.
-Verdict verdict_from_exception(std::string_view doing);
-
 class Examination {
  public:
-  // Makes the input and the decoy, and solves the reference. Throws OutOfMemory, before it
+  // Makes the input and the decoy, and solves the reference on both. Throws OutOfMemory, before it
   // allocates anything large, if the workload does not fit the host.
   Examination(const Assignment& assignment, Executors executors, Witness witness);
 
   // Prepares, warms up on the decoy, and judges a first launch on the real input.
   Candidate admit(const std::string& variant, const LaunchOptions& first = {});
-  // A launch on the decoy, after which an answer that was kept is worth nothing.
+  // A launch on the decoy, checked too, after which an answer that was kept is worth nothing.
   void distract(Candidate& candidate, Activity activity, std::string_view doing);
   // A launch on the real input under the next poison, checked: by its digest if that is a passed
   // output's, and otherwise on the host. The last is judged on the host too if the poison could
@@ -84,9 +90,6 @@ class Examination {
   // Frees the candidate's memory and sends its result.
   void report(Candidate& candidate) const;
 
-  const Expected& expected_for(const Candidate& candidate) {
-    return key_->expected_for(candidate.result.accuracy);
-  }
   const Workload& workload() const { return workspace_->workload; }
 
  private:
@@ -94,13 +97,19 @@ class Examination {
   // exception becomes the verdict. If it has ruined the GPU's context, the worker ends here.
   void attempt(Candidate& candidate, Activity activity, std::string_view doing,
                const std::function<void()>& action);
+  void assign_keys(Candidate& candidate);
   void judge(Candidate& candidate, const Sample& sample);
+  void judge_on_decoy(Candidate& candidate, const Sample& sample);
+  void settle_lapse(Candidate& candidate) const;
+  void save(Candidate& candidate, AnswerKey& key, const Arrays& outputs) const;
   std::string likely_cause(Candidate& candidate, const Arrays& outputs);
 
   const Assignment& assignment_;
   Executors executors_;
   Witness witness_;
   std::unique_ptr<AnswerKey> key_;
+  OldReference old_;
+  Decoy decoy_;
   std::vector<std::string> cautions_;
   std::unique_ptr<Workspace> workspace_;
 };

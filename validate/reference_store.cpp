@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "core/cache_folder.hpp"
 #include "core/digest.hpp"
 #include "core/error.hpp"
 #include "core/formats/files.hpp"
@@ -144,11 +145,11 @@ void StoredReference::offer(const Expected& expected, double solve_s) const {
   }
   if (solve_s < std::max(kLeastSolveS, bytes / kReadBytesPerS) || bytes > capacity_bytes_) return;
   try {
-    make_folder(path_.parent_path());
     make_room(path_.parent_path(), capacity_bytes_ - bytes);
     // Not synced: after a crash the digest tells.
     const fs::path partial = path_.string() + "." + std::to_string(getpid());
     std::ofstream file(partial, std::ios::binary);
+    make_private(partial);
     Digest digest;
     digest.add(path_.filename().string()).add(head);
     file << fmt::format("{:016x}", head.size()) << head;

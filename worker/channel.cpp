@@ -27,6 +27,7 @@ void Channel::send(Say kind, std::string_view subject, std::string_view text) co
   const Header header{static_cast<std::uint64_t>(kind), subject.size(), text.size()};
   std::string bytes(reinterpret_cast<const char*>(&header), sizeof header);
   bytes.append(subject).append(text);
+  const std::scoped_lock lock(sending_);
   for (std::string_view rest = bytes; !rest.empty();) {
     const ssize_t written = write(write_to_, rest.data(), rest.size());
     if (written < 0 && errno != EINTR) return;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,6 +21,7 @@ enum class Say : std::uint8_t {
   kStep,        // the next step of a simulation
   kResults,     // results.json with a finished case, or with the context
   kOutput,      // text for standard output
+  kFileRead,    // `text` is the path of a file that the user's code depends on
   kTooLarge,    // the workload does not fit in memory, and its cases were skipped
   kInputError,  // these four end the job
   kMachineError,
@@ -41,7 +43,7 @@ class Channel {
   Channel& operator=(const Channel&) = delete;
   ~Channel();
 
-  // A message to a process that has gone is dropped: receive() finds that out.
+  // A message to a process that has gone is dropped: receive() finds that out. Any thread may send.
   void send(Say kind, std::string_view subject = "", std::string_view text = "") const;
   // Waits up to `timeout_s`, or for ever if it is negative. Empty on a time-out, a signal or the
   // end.
@@ -54,6 +56,7 @@ class Channel {
   int read_from_;
   int write_to_;
   std::string buffered_;
+  mutable std::mutex sending_;
   bool ended_ = false;
 };
 

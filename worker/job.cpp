@@ -17,6 +17,9 @@ void for_each_field(auto& job, const auto& visit) {
   visit("sanitize", job.sanitize);
   visit("out", job.out);
   visit("problem_code", job.problem_code);
+  visit("old_problem_code", job.old_problem_code);
+  visit("timed", job.timed);
+  visit("paired_threshold", job.sampling.threshold);
   visit("samples", job.sampling.samples);
   visit("budget_s", job.sampling.budget_s);
   visit("warm", job.sampling.warm);

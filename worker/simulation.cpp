@@ -62,7 +62,7 @@ Arrays run_once(const Workload& workload, const RegisteredVariant& variant, Exec
   try {
     return launch_once(variant, executor, workspace);
   } catch (...) {
-    verdict = verdict_from_exception("running");
+    verdict = blame_for_exception("running").verdict;
     return {};
   }
 }

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <optional>
 #include <thread>
+#include <utility>
 
 #include "bench/kernel_trace.hpp"
 #include "bench/timing.hpp"
@@ -71,7 +72,7 @@ void time_together(Examination& examination, const Job& job, const Machine& mach
   };
   for (const std::string& name : job.variants) {
     Candidate candidate = admit_for_timing(examination, name, job.sampling);
-    if (candidate.result.verdict.reason.starts_with(kOutOfMemory) && !ready.empty()) {
+    if (candidate.out_of_memory && !ready.empty()) {
       candidate.trial.reset();
       time_ready();
       candidate = admit_for_timing(examination, name, job.sampling);
@@ -216,6 +217,10 @@ void serve_jobs(std::span<const std::string> arguments) {
         survey(*channel);
       } else {
         if (!machine) machine.emplace(job.device);
+        if (job.task == Task::kTime && script_host().follow_reads) {
+          std::exchange(script_host().follow_reads, nullptr)(
+              [](const std::string& path) { channel->send(Say::kFileRead, "", path); });
+        }
         perform(job, *machine, *channel);
       }
       channel->send(Say::kDone);

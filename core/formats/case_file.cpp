@@ -25,6 +25,9 @@ CaseFile read_case_file(const std::filesystem::path& folder) {
     CaseFile file{text_at(json, "problem"), {}, text_at(json, "accuracy")};
     if (file.problem.empty()) throw InputError("it must be an object that names a \"problem\"");
     if (json.contains("params")) file.params = params_from_json(json["params"]);
+    for (const Json& name : json.value("files", Json::array())) {
+      if (name.is_string()) file.files.push_back(name);
+    }
     return file;
   });
 }
@@ -32,6 +35,7 @@ CaseFile read_case_file(const std::filesystem::path& folder) {
 void write_case_file(const std::filesystem::path& folder, const CaseFile& file) {
   Json json{{"problem", file.problem}, {"params", params_to_json(file.params)}};
   if (!file.accuracy.empty()) json["accuracy"] = file.accuracy;
+  if (!file.files.empty()) json["files"] = file.files;
   write_file(folder / "case.json", dump_json(json, 2) + "\n");
 }
 

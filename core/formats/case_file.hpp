@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "core/params.hpp"
 
@@ -12,6 +13,9 @@ struct CaseFile {
   std::string problem;
   Params params;
   std::string accuracy;  // may be empty
+  // What assay wrote into the folder beside this file, by their paths from there. Empty if that is
+  // not known.
+  std::vector<std::string> files;
 };
 
 // Both take the folder. Throws InputError, naming the file.

@@ -71,16 +71,37 @@ CaseFolder read_case_folder(const fs::path& folder) {
   return result;
 }
 
-void write_case_folder(const fs::path& folder, const Workload& workload,
-                       std::string_view accuracy) {
-  write_arrays(folder / "input", workload.inputs);
-  make_folder(folder / "output");
-  write_case_file(folder, {workload.problem->name, workload.params, std::string(accuracy)});
+void write_case_folder(const fs::path& folder, const Workload& workload, std::string_view accuracy,
+                       std::map<std::string, Arrays> more) {
+  CaseFile file{workload.problem->name, workload.params, std::string(accuracy)};
+  more["input"] = workload.inputs;
+  more.try_emplace("output");
+  for (const auto& [subfolder, arrays] : more) {
+    make_folder(folder / subfolder);
+    for (const auto& [name, array] : arrays)
+      write_npy(folder / file.files.emplace_back(fmt::format("{}/{}.npy", subfolder, name)), array);
+  }
+  write_case_file(folder, file);
 }
 
-void write_arrays(const fs::path& folder, const Arrays& arrays) {
-  make_folder(folder);
-  for (const auto& [name, array] : arrays) write_npy(folder / (name + ".npy"), array);
+std::vector<fs::path> files_of_case(const fs::path& folder) {
+  std::vector<fs::path> files;
+  try {
+    for (const fs::path name : read_case_file(folder).files) {
+      if (name.is_relative() && std::ranges::count(name, "..") == 0) files.push_back(folder / name);
+    }
+  } catch (const InputError&) {
+    return {};
+  }
+  const bool is_listed = !files.empty();  // otherwise its arrays are all that is known
+  for (const char* subfolder : {"input", "output", "expected", "bound"}) {
+    std::error_code ignored;
+    for (const fs::path& file : fs::directory_iterator(folder / subfolder, ignored)) {
+      if (!is_listed && file.extension() == ".npy") files.push_back(file);
+    }
+  }
+  files.push_back(folder / "case.json");
+  return files;
 }
 
 }  // namespace assay

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/problem.hpp"
 
@@ -18,11 +20,12 @@ struct CaseFolder {
 // Throws InputError, also for an output that is missing or has the wrong shape.
 CaseFolder read_case_folder(const std::filesystem::path& folder);
 
-// Writes case.json and input/, and creates an empty output/. An empty `accuracy` is left out.
+// Writes case.json and input/, and creates output/. An empty `accuracy` is left out. `more` has the
+// arrays of further subfolders, such as output/.
 void write_case_folder(const std::filesystem::path& folder, const Workload& workload,
-                       std::string_view accuracy);
+                       std::string_view accuracy, std::map<std::string, Arrays> more = {});
 
-// Creates `folder` and writes NAME.npy for each array: for output/, expected/ and bound/.
-void write_arrays(const std::filesystem::path& folder, const Arrays& arrays);
+// The files there that assay wrote, case.json last. None if it is no case folder.
+std::vector<std::filesystem::path> files_of_case(const std::filesystem::path& folder);
 
 }  // namespace assay

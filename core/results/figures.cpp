@@ -43,13 +43,17 @@ std::optional<Limit> limit_of(const CaseResult& result, const Ceilings& ceilings
   for (const auto& [unit, flops] : flops_by_unit(result.work))
     terms.push_back({flops, peaks[unit], Limiter::kArithmetic});
   std::optional<Limit> limit;
+  bool partial = false;
   for (const Term& term : terms) {
     if (term.amount <= 0) continue;
-    if (term.per_s <= 0) return std::nullopt;  // the unmeasured term might be the largest
+    partial |= term.per_s <= 0;
+    if (term.per_s <= 0) continue;
     const double time_s = term.amount / term.per_s;
     if (!limit || time_s > limit->time_s) limit = {time_s, time_s / result.time_s, term.limiter};
   }
-  return limit;
+  if (limit) limit->partial = partial;
+  // A CPU's caches, its matrix units and its neighbours can all put it past what a short test saw.
+  return limit && !result.on_gpu && limit->share > 1 ? std::nullopt : limit;
 }
 
 std::optional<double> time_per_count(const CaseResult& result) {

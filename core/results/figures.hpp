@@ -40,6 +40,7 @@ struct Limit {
   double time_s = 0;  // the problem's least work at the ceilings of the case's own side
   double share = 0;   // that over the case's time; never clamped
   Limiter set_by = Limiter::kMemory;
+  bool partial = false;  // a ceiling that it needs was not measured, so the share may be higher
 };
 
 // Each is absent where the case is not timed, or lacks what it is made from.

@@ -179,6 +179,29 @@ class GbenchGroups {
   std::map<std::tuple<std::string, std::string, std::int64_t>, int> times_seen_;
 };
 
+[[noreturn]] void refuse_standard_output(std::string_view source, std::string_view cause) {
+  throw InputError(
+      fmt::format("{} {}. Have the benchmark write a file of its own, with --benchmark_out=FILE "
+                  "--benchmark_out_format=json, and do not redirect what it prints",
+                  source, cause));
+}
+
+Json parse_gbench_json(std::string_view text, std::string_view source) {
+  try {
+    return parse_json(as_strict_json(text), source);
+  } catch (const InputError&) {
+    // Between its own braces, the library indents every line. One that it did not write is not.
+    const std::vector<std::string> lines = split(text, '\n');
+    const auto foreign = std::ranges::find_if(lines, [](const std::string& line) {
+      return !trim(line).empty() && line[0] != ' ' && trim(line) != "{" && trim(line) != "}";
+    });
+    if (foreign == lines.end() || foreign->starts_with("{\"")) throw;
+    refuse_standard_output(source,
+                           fmt::format("has other text beside its JSON, such as '{}' on line {}",
+                                       excerpt(trim(*foreign)), foreign - lines.begin() + 1));
+  }
+}
+
 Results gbench_document(const Json& json) {
   refuse_other_tools(json);
   if (!json["benchmarks"].is_array()) throw InputError("\"benchmarks\" must be an array");
@@ -196,8 +219,12 @@ Results gbench_document(const Json& json) {
 }  // namespace
 
 std::optional<Results> results_from_gbench(std::string_view text, std::string_view source) {
-  if (text.find("\"benchmarks\"") == std::string_view::npos) return std::nullopt;
-  const Json json = parse_json(as_strict_json(text), source);
+  if (text.find("\"benchmarks\"") == std::string_view::npos) {
+    if (text.find(" CPU   Iterations") != std::string_view::npos && !text.starts_with('{'))
+      refuse_standard_output(source, "is Google Benchmark's table for the console");
+    return std::nullopt;
+  }
+  const Json json = parse_gbench_json(text, source);
   if (!json.contains("benchmarks") || json.contains("format")) return std::nullopt;
   return with_context(fmt::format("cannot read benchmarks from {}", source),
                       [&] { return gbench_document(json); });

@@ -57,6 +57,9 @@ struct Context {
   std::vector<std::string> pending;   // while incomplete, ids that must get a case to complete it
   std::string no_kernel_time_reason;  // why GPU cases have no kernel time; empty if they have
   std::vector<SourceFile> sources;    // `commit` above is assay's own
+  // A digest of each file that Python code has read, by its path.
+  std::map<std::string, std::string> files_read;
+  std::vector<std::string> files_written;  // further ones in the run's folder, by their names
 };
 
 struct PhaseTime {
@@ -74,6 +77,24 @@ struct KernelTime {
   std::int64_t registers = 0;
   std::int64_t shared_bytes = 0;
   std::int64_t stream = 0;  // 0 is the stream that the variant was given, 1.. are others
+};
+
+// Weighted sums over one output of the reference, which any change of it moves.
+struct OutputSums {
+  double positive = 0;  // of its values above zero
+  double negative = 0;  // of the magnitudes of those below
+  double bounds = 0;
+  std::int64_t elements = 0;
+  std::int64_t unbounded = 0;  // those without a finite value and bound, which are in no sum
+};
+
+// What a case was judged by, so that a comparison can tell whether that has changed.
+struct ReferenceMark {
+  std::string input;  // a digest
+  std::map<std::string, OutputSums> outputs;
+  bool stored = false;  // it was read from the store, and not solved
+  std::string
+      differs;  // under `assay ab`: how the other version's does, where the sums cannot show it
 };
 
 struct CaseResult {
@@ -123,6 +144,8 @@ struct CaseResult {
   std::optional<double> busy_s;
   std::int64_t launches = 0;  // of those kernels and copies
   std::vector<KernelTime> kernels;
+
+  ReferenceMark reference;
 
   bool timed() const { return verdict.status == Status::kPass && !samples_s.empty(); }
 };

@@ -7,6 +7,7 @@
 #include "core/results/json_fields.hpp"
 #include "core/results/lifted_samples.hpp"
 #include "core/results/other_tools.hpp"
+#include "core/results/sharing.hpp"
 
 namespace assay {
 
@@ -50,6 +51,23 @@ static void fields(auto& io, Is<Context> auto& context) {
   io.stated("complete", context.complete);
   io.sparse("pending", context.pending);
   io.sparse("no_kernel_time_reason", context.no_kernel_time_reason);
+  io.sparse("files_read", context.files_read);
+  io.sparse("files_written", context.files_written);
+}
+
+static void fields(auto& io, Is<OutputSums> auto& sums) {
+  io.stated("elements", sums.elements);
+  io.sparse("positive", sums.positive);
+  io.sparse("negative", sums.negative);
+  io.sparse("bounds", sums.bounds);
+  io.sparse("unbounded", sums.unbounded);
+}
+
+static void fields(auto& io, Is<ReferenceMark> auto& mark) {
+  io.sparse("input", mark.input);
+  io.sparse("outputs", mark.outputs);
+  io.sparse("stored", mark.stored);
+  io.sparse("differs", mark.differs);
 }
 
 static void fields(auto& io, Is<Counters> auto& counters) {
@@ -121,6 +139,7 @@ static void fields(FieldWriter& io, const Figures& figures) {
   if (figures.limit) {
     io.stated("limit_share", figures.limit->share);
     io.stated("limit_set_by", std::string(limiter_name(figures.limit->set_by)));
+    io.sparse("limit_partial", figures.limit->partial);
   }
   io.sparse("bandwidth_share", figures.bandwidth_share);
   io.sparse("time_per_count_s", figures.time_per_count_s);
@@ -149,6 +168,7 @@ void verdict_fields(auto& io, Is<CaseResult> auto& result) {
 void description_fields(auto& io, Is<CaseResult> auto& result) {
   io.sparse("plain_tolerance", result.plain_tolerance);
   io.sparse("bound_kind", result.bound_kind);
+  io.sparse("reference", result.reference);
   io.sparse("other_type", result.other_type);
   io.sparse("idea", result.idea);
   io.sparse("layout", result.layout);
@@ -281,7 +301,7 @@ Results results_from_json(std::string_view text, std::string_view source) {
 }
 
 void write_results(const std::filesystem::path& path, const Results& results) {
-  write_file(path, results_to_json(results));
+  write_file(path, results_to_json(fit_to_share(results)));
 }
 
 Results read_results(const std::filesystem::path& path) {

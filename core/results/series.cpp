@@ -1,6 +1,7 @@
 #include "core/results/series.hpp"
 
 #include <algorithm>
+#include <regex>
 #include <set>
 #include <unordered_map>
 
@@ -10,6 +11,7 @@
 #include "core/formats/files.hpp"
 #include "core/results/gbench_file.hpp"
 #include "core/results/results_file.hpp"
+#include "core/results/sharing.hpp"
 #include "core/results/sources.hpp"
 #include "core/results/stats.hpp"
 
@@ -159,7 +161,8 @@ std::vector<fs::path> files_to_read(const fs::path& folder) {
   files = json_files_in(
       folder, [](const std::string& name) { return !name.starts_with('.'); }, error);
   if (error) throw InputError(fmt::format("cannot read {}: {}", folder.string(), error.message()));
-  if (files.empty()) throw InputError(folder.string() + " holds no results.json or results-*.json");
+  if (files.empty())
+    throw InputError(folder.string() + " holds no results.json, nor any other .json file");
   return files;
 }
 
@@ -177,7 +180,9 @@ bool classes_differ(const std::string& first, const std::string& second) {
 }  // namespace
 
 bool is_results_file_name(const std::string& name) {
-  return name == "results.json" || (name.starts_with("results-") && name.ends_with(".json"));
+  // A copy such as results-old.json or results-2024.json is the user's own.
+  static const std::regex written(R"(results(-\d+-of-\d+)?(-[1-9]\d{0,2}|-1000)?\.json)");
+  return std::regex_match(name, written);
 }
 
 std::vector<fs::path> results_files_in(const fs::path& folder) {
@@ -223,12 +228,14 @@ Series read_series(std::string source, const std::vector<fs::path>& files) {
     const std::string text = read_file(file, kMaxResultsBytes);
     std::optional<Results> plain = results_from_gbench(text, file.string());
     unvalidated += plain ? 1 : 0;
-    parts.push_back(plain ? std::move(*plain) : results_from_json(text, file.string()));
+    parts.push_back(
+        fit_to_share(plain ? std::move(*plain) : results_from_json(text, file.string())));
   }
   if (unvalidated > 0 && unvalidated < files.size()) {
     refuse_mixture(source, "some files are assay's, some Google Benchmark's");
   }
   Series series = merged_series(std::move(source), std::move(parts));
+  series.source = without_home(series.source);
   series.validated = unvalidated == 0;
   return series;
 }
@@ -255,6 +262,7 @@ std::string conditions_difference(const CaseResult& first, const CaseResult& sec
   if (first.input_digest != second.input_digest) return "the input";
   if (classes_differ(first.accuracy, second.accuracy))
     return fmt::format("the accuracy class ({}, {})", first.accuracy, second.accuracy);
+  if (!first.timed() || !second.timed()) return "";
   // A file that names no mode was timed in the default one.
   const auto mode = [](const CaseResult& result) {
     return result.cache_mode.empty() ? "cold" : result.cache_mode;

@@ -26,7 +26,7 @@ struct Series {
 // process, so that the samples of a case pair up by their positions.
 constexpr const char* kPairingDetail = "pairing";
 
-// results.json or results-*.json, which are what the reports of a folder read.
+// results.json, or the name of a repeat or a shard. These are what the reports of a folder read.
 bool is_results_file_name(const std::string& name);
 
 // Its files of such a name, sorted; none if there is no such folder.
@@ -39,7 +39,7 @@ Series merged_series(std::string source, std::vector<Results> parts);
 // The same, of files in assay's format or in Google Benchmark's.
 Series read_series(std::string source, const std::vector<std::filesystem::path>& files);
 
-// A file, or a folder: its results.json and results-*.json, or failing those every *.json. Only a
+// A file, or a folder: its files of those names, or failing those every *.json. Only a
 // folder can miss a shard.
 Series read_series(const std::filesystem::path& path);
 

@@ -6,6 +6,10 @@
 namespace assay {
 namespace {
 
+struct RefusedLaunch : CudaError, ExceedsDevice {
+  using CudaError::CudaError;
+};
+
 std::string rebuild_advice() {
   int device = 0;
   cudaDeviceProp properties{};
@@ -29,6 +33,11 @@ void throw_cuda_error(cudaError_t status, const char* what) {
   if (status == cudaErrorMemoryAllocation) throw OutOfMemory(message);
   if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorUnsupportedPtxVersion) {
     throw MachineError(rebuild_advice());
+  }
+  for (const cudaError_t refusal :
+       {cudaErrorInvalidConfiguration, cudaErrorInvalidValue, cudaErrorLaunchOutOfResources,
+        cudaErrorCooperativeLaunchTooLarge, cudaErrorInvalidClusterSize}) {
+    if (status == refusal) throw RefusedLaunch(status, message);
   }
   throw CudaError(status, message);
 }

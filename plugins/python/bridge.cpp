@@ -15,6 +15,12 @@ namespace {
 const char* (*answer_request)(const char* request) = nullptr;
 const char* (*answer_launch)(std::int64_t handle) = nullptr;
 
+std::function<void(const std::string&)> on_file_read;
+
+struct TooLargeForDevice : std::runtime_error, ExceedsDevice {
+  using std::runtime_error::runtime_error;
+};
+
 Json checked(const char* answer) {
   if (answer == nullptr) throw std::runtime_error("Python gave no answer");
   Json json = Json::parse(answer);
@@ -24,6 +30,8 @@ Json checked(const char* answer) {
   if (kind == "input") throw InputError(message);
   if (kind == "unsupported") throw Unsupported(message);
   if (kind == "memory") throw OutOfMemory(message);
+  if (kind == "machine") throw MachineError(message);
+  if (kind == "exceeds") throw TooLargeForDevice(message);
   if (kind == "wrong") throw Misbehaviour(message);
   throw std::runtime_error(message);
 }
@@ -62,6 +70,8 @@ DType dtype_in(const Json& buffer) {
   throw InputError(fmt::format("assay has no arrays of {}", name));
 }
 
+extern "C" void assay_file_read(const char* path) { on_file_read(path); }
+
 // Before assay_main(). `command` ends with a null pointer.
 extern "C" void assay_host(decltype(answer_request) requests, decltype(answer_launch) launches,
                            const char* program, const char* const* command) {
@@ -69,6 +79,10 @@ extern "C" void assay_host(decltype(answer_request) requests, decltype(answer_la
   answer_launch = launches;
   ScriptHost& host = script_host() = {
       program, {}, [](const Plugin& plugin) { register_script(plugin.library, plugin.tuning); }};
+  host.follow_reads = [](decltype(on_file_read) listener) {
+    on_file_read = std::move(listener);
+    call("follow_reads", Json::object());
+  };
   for (; *command != nullptr; ++command) host.command.emplace_back(*command);
 }
 

@@ -14,7 +14,7 @@
 namespace assay::python {
 
 // A failure in Python comes back as the exception of its kind: InputError, Unsupported,
-// OutOfMemory, Misbehaviour, or a std::runtime_error with the user's traceback.
+// OutOfMemory, MachineError, Misbehaviour, or a std::runtime_error with the user's traceback.
 Json call(const char* verb, Json request);
 // The same without any text, since it is inside the clock.
 void launch(std::int64_t handle);

@@ -1,4 +1,5 @@
 // A Problem whose functions are in Python.
+#include <functional>
 #include <memory>
 
 #include "core/elementwise.hpp"
@@ -12,15 +13,15 @@
 namespace assay::python {
 namespace {
 
-Json request_for(const std::string& problem, const Params& params) {
-  return {{"problem", problem}, {"params", params_to_json(params)}};
+Json request_for(const std::string& key, const Params& params) {
+  return {{"problem", key}, {"params", params_to_json(params)}};
 }
 
 // The types and shapes of a problem's arrays, which Python is asked for once for each workload.
 class Forms {
  public:
   explicit Forms(const Json& declared)
-      : problem_(declared.at("name")), defaults_(params_from_json(declared.at("defaults"))) {
+      : problem_(declared.at("key")), defaults_(params_from_json(declared.at("defaults"))) {
     known_[defaults_] = declared.at("forms");
   }
 
@@ -66,16 +67,17 @@ ArraySpec spec_of(const Json& declared, const std::shared_ptr<Forms>& forms) {
   return spec;
 }
 
-void generate(Workload& workload, Rng& rng) {
-  Json request = request_for(workload.problem->name, workload.params);
+void generate(const std::string& key, Workload& workload, Rng& rng) {
+  Json request = request_for(key, workload.params);
   request["seed"] = rng.next() >> 32U;
   request["inputs"] = buffers_json(workload.inputs);
   call("generate", request);
 }
 
-void solve_as(const char* accuracy, const Workload& workload, Expected& expected) {
+void solve_as(const std::string& key, const char* accuracy, const Workload& workload,
+              Expected& expected) {
   for (const auto& [name, values] : expected.values) expected.bound(name);
-  Json request = request_for(workload.problem->name, workload.params);
+  Json request = request_for(key, workload.params);
   request.update({{"accuracy", accuracy},
                   {"inputs", buffers_json(workload.inputs)},
                   {"values", buffers_json(expected.values)},
@@ -91,8 +93,8 @@ void solve_as(const char* accuracy, const Workload& workload, Expected& expected
     expected.evidence[kTransient] = Array::of<std::int64_t>({}, {solved.at("ties")});
 }
 
-std::string identity(const Workload& workload) {
-  Json request = request_for(workload.problem->name, workload.params);
+std::string identity(const std::string& key, const Workload& workload) {
+  Json request = request_for(key, workload.params);
   request["inputs"] = buffers_json(workload.inputs);
   return call("identify", request).at("identity");
 }
@@ -116,24 +118,22 @@ Verdict judge(const Workload& workload, const Expected& expected, const Arrays& 
 
 void register_problem(const Json& declared) {
   const auto sizes = [&](const char* suite) { return Sizes{declared.at("suites").at(suite)}; };
+  const std::string key = declared.at("key");
   Problem problem{.name = declared.at("name"),
                   .about = declared.at("about"),
-                  .solve = [](const Workload& workload,
-                              Expected& expected) { solve_as("f32", workload, expected); },
-                  .generate = generate,
+                  .solve = std::bind_front(solve_as, key, "f32"),
+                  .generate = std::bind_front(generate, key),
                   .judge = judge,
                   .accuracies = {{"f32", "float32 arithmetic"},
                                  {"tf32", "float32 products on operands cut to TF32",
-                                  [](const Workload& workload, Expected& expected) {
-                                    solve_as("tf32", workload, expected);
-                                  }}},
+                                  std::bind_front(solve_as, key, "tf32")}},
                   .suites = {.smoke = sizes("smoke"),
                              .standard = sizes("standard"),
                              .full = sizes("full"),
                              .awkward = sizes("awkward"),
                              .own_sizes = sizes("own_sizes")},
                   .solve_can_time_out = true,
-                  .identity = identity};
+                  .identity = std::bind_front(identity, key)};
   for (const Json& param : declared.at("params")) problem.params.push_back(param_of(param));
   const auto forms = std::make_shared<Forms>(declared);
   for (const Json& array : declared.at("arrays")) problem.arrays.push_back(spec_of(array, forms));

@@ -56,7 +56,8 @@ Script load_script(const std::string& file, const std::string& version,
     throw MachineError("--gpu-reference needs a GPU");
   const Script script{
       {file, dump_json(call("declare", {{"file", file}, {"settings", settings}})), file},
-      survey.at("modules")};
+      survey.at("modules"),
+      survey.at("versions")};
   register_script(file, script.plugin.tuning);
   return script;
 }

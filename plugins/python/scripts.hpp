@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,7 @@ void enter_interpreter(const std::vector<std::string>& scripts,
 struct Script {
   Plugin plugin;                     // for workers
   std::vector<std::string> modules;  // the files of all that it and earlier scripts imported
+  std::map<std::string, std::string> versions;  // of Python and its libraries, by name
 };
 
 // In the parent. `has_gpu` is asked only where the script leaves the device open. Throws

@@ -85,6 +85,32 @@ def on_gpu(array: Any) -> bool:
     return bool(array.is_cuda) if is_tensor(array) else hasattr(array, "__cuda_array_interface__")
 
 
+def why_unreadable(array: Any) -> str:
+    """What it is, if it has no elements in memory that assay can reach."""
+    if not is_tensor(array):
+        known = any(hasattr(array, name) for name in ("__array__", "__cuda_array_interface__"))
+        return "" if known else f"a {type(array).__name__}, whose elements assay cannot reach"
+    if array.device.type not in ("cpu", "cuda"):
+        return f"a tensor on the device {array.device.type}, where assay can read no values"
+    if array.is_nested or array.layout != sys.modules["torch"].strided:
+        return "a sparse or nested tensor, where a dense one is needed"
+    if array.numel() > 0 and (type(array).__name__ == "FakeTensor" or array.data_ptr() == 0):
+        return f"a {type(array).__name__} without memory of its own"
+    return ""
+
+
+def to_host(array: Any) -> Any:
+    """The array itself if it is there, and otherwise a copy."""
+    if is_tensor(array):
+        return array.cpu()
+    if not on_gpu(array):
+        return array
+    for name in ("get", "copy_to_host", "__array__"):  # CuPy's, Numba's and JAX's
+        if hasattr(array, name):
+            return getattr(array, name)()
+    raise TypeError(f"assay cannot copy a {type(array).__name__} from the GPU: pass a copy of it")
+
+
 def buffer_of(array: Any) -> dict[str, Any]:
     """Where the array starts."""
     if is_tensor(array):
@@ -98,6 +124,8 @@ def buffer_of(array: Any) -> dict[str, Any]:
 
 def fills_its_memory(array: Any) -> bool:
     """Whether it has no gaps and no repeats, with its axes in any order."""
+    if not is_tensor(array) and not hasattr(array, "strides"):
+        return False
     strides = array.stride() if is_tensor(array) else array.strides
     step = 1 if is_tensor(array) else array.dtype.itemsize
     for stride, extent in sorted(zip(strides, array.shape, strict=True)):
@@ -123,4 +151,4 @@ def store(array: Any, buffer: Buffer) -> None:
     if is_tensor(array):
         view(buffer, "torch").copy_(array.detach())
     else:
-        view(buffer, "numpy")[...] = array.get() if on_gpu(array) else array
+        view(buffer, "numpy")[...] = to_host(array)

@@ -7,24 +7,27 @@ import itertools
 import json
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from .arrays import Buffer, bytes_of, form_of, store, view
 from .declarations import tolerance_of
 from .declaring import describe_in_time, forms_in, problem_declared, variant_declared
 from .errors import UsageError, failure_of, users_traceback
+from .frameworks import require_gpu, require_tracing, versions
 from .launches import Launch
 from .parameters import Value
 from .references import NoBoundError, Reference, Solved, solve, work_of
 from .scripts import Script
-from .workloads import Forms, Workload, seed_everything
+from .seeding import seeded
+from .workloads import Forms, Workload
 
 Params = Mapping[str, Value]
 Buffers = Mapping[str, Buffer]
 
-# The input's and the decoy's, in two classes.
-MOST_KEPT_TIES = 4
+# The input's, its old version's and two decoys', in two classes.
+MOST_KEPT_TIES = 8
+OLD_VERSIONS = ("version=old", "version=old_problems")
 
 
 def parse_tolerance(text: str) -> tuple[float, float] | None:
@@ -36,21 +39,20 @@ def parse_tolerance(text: str) -> tuple[float, float] | None:
 
 
 class Bridge:
-    def __init__(self, scripts: Mapping[str, Script]) -> None:
+    def __init__(self, scripts: Mapping[str, Script], follow_reads: Callable[[], None]) -> None:
         self.scripts = scripts
+        self.follow_reads = follow_reads
         # A solution may keep its own copy of the Model that another file has given.
         if any(one.has_model and not one.has_solution for one in scripts.values()):
             for script in scripts.values():
                 script.problems = [] if script.has_solution else script.problems
-        # Of two versions of a problem, the first holds.
+        # By a key, since `assay ab` has two of one name.
         self.problems = {
-            one.name: one for script in reversed(list(scripts.values())) for one in script.problems
+            f"{number} in {file}": (one, file)
+            for file, script in scripts.items()
+            for number, one in enumerate(script.problems)
         }
-        self.namespaces = {
-            one.name: script.namespace
-            for script in reversed(list(scripts.values()))
-            for one in script.problems
-        }
+        self.old_files: set[str] = set()
         self.settings: Mapping[str, Any] = {}
         self.adopted: set[str] = set()
         self.workloads: dict[str, Workload] = {}
@@ -60,11 +62,18 @@ class Bridge:
         self.numbers = itertools.count()
 
     def workload(self, problem: str, params: Params) -> Workload:
-        self.namespaces[problem].enter()
+        declared, file = self.problems[problem]
+        self.scripts[file].namespace.enter()
         key = json.dumps([problem, params], sort_keys=True)
         if key not in self.workloads:
-            self.workloads[key] = Workload(self.problems[problem], params)
+            self.workloads[key] = Workload(declared, params)
         return self.workloads[key]
+
+    def key_of(self, name: str, old: bool = False) -> str | None:
+        """That of the first problem of this name, which is the new version's, or else of the old."""
+        keys = [key for key, (one, _) in self.problems.items() if one.name == name]
+        of_old = [key for key in keys if old and self.problems[key][1] in self.old_files]
+        return next(iter(of_old + keys), None)
 
     # Loading.
 
@@ -72,18 +81,25 @@ class Bridge:
         script = self.scripts[file]
         return {
             "modules": script.modules,
+            "versions": versions(),
             "follows_device": script.has_model or script.has_solution,
         }
 
     def adopt(self, file: str, settings: Mapping[str, Any]) -> None:
         self.settings = settings
         script = self.scripts[file]
+        if settings["version"] in OLD_VERSIONS:
+            self.old_files.add(file)
         if file in self.adopted or script.variants:
             return
         self.adopted.add(file)
         # KernelBench's models run wherever the run does.
         device = "gpu" if settings["has_gpu"] else "cpu"
-        models: list[Any] = [one for one in self.problems.values() if hasattr(one, "variant_of")]
+        models: list[Any] = [
+            one
+            for key, (one, _) in self.problems.items()
+            if hasattr(one, "variant_of") and key == self.key_of(one.name)
+        ]
         # The baseline is the first variant, whichever of the files comes first.
         for model in models:
             if model.name not in self.adopted and (script.has_solution or model in script.problems):
@@ -111,7 +127,11 @@ class Bridge:
             raise UsageError(f"{file} registers no problem and no variant")
         return {
             "settings": settings,
-            "problems": [problem_declared(one, settings["timeout_s"]) for one in script.problems],
+            "problems": [
+                {"key": key, **problem_declared(one, settings["timeout_s"])}
+                for key, (one, home) in self.problems.items()
+                if home == file
+            ],
             "variants": [variant_declared(one, (file, i)) for i, one in enumerate(script.variants)],
         }
 
@@ -125,8 +145,8 @@ class Bridge:
     def generate(self, problem: str, params: Params, seed: int, inputs: Buffers) -> None:
         workload = self.workload(problem, params)
         workload.describe()
-        seed_everything(seed)
-        made = workload.make_inputs("cpu")
+        with seeded(seed):
+            made = workload.make_inputs("cpu")
         for name, value in workload.describe().constants.items():
             if isinstance(value, (int, float, str, list, tuple)) and repr(made[name]) != repr(
                 value
@@ -159,7 +179,7 @@ class Bridge:
         except NoBoundError as error:
             return {"unjudged": str(error)}
         except Exception as error:
-            if failure_of(error)["error"] == "memory":
+            if failure_of(error)["error"] in ("memory", "machine"):
                 raise
             return {"unjudged": f"a mistake in the problem: {users_traceback(error)}"}
         for name, bound in solved.bounds.items():
@@ -194,6 +214,8 @@ class Bridge:
     def run_reference(self, workload: Workload, inputs: Buffers, accuracy: str) -> Solved:
         tolerance = parse_tolerance(self.settings["tolerance"]) or workload.problem.tolerance
         device = "cuda" if self.settings["gpu_reference"] else "cpu"
+        if device == "cuda" and workload.describe().framework == "torch":
+            require_gpu("torch")
         return solve(*self.posed(workload, inputs), tolerance, accuracy, device)
 
     def identify(self, problem: str, params: Params, inputs: Buffers) -> dict[str, str]:
@@ -201,6 +223,7 @@ class Bridge:
         workload = self.workload(problem, params)
         with contextlib.suppress(Exception):
             if workload.describe().framework == "torch":
+                require_tracing()
                 from .tracing.fingerprint import fingerprint
 
                 reference, arrays = self.posed(workload, inputs)
@@ -228,9 +251,8 @@ class Bridge:
         if self.last_prepared not in ("", workload_key) and "torch._dynamo" in sys.modules:
             sys.modules["torch._dynamo"].reset()
         self.last_prepared = workload_key
-        workload = (
-            self.workload(variant.problem, params) if variant.problem in self.problems else None
-        )
+        problem = self.key_of(variant.problem, old=key[0] in self.old_files)
+        workload = self.workload(problem, params) if problem else None
         handle = next(self.numbers)
         self.launches[handle] = Launch(variant, script.namespace, workload, params, arrays, gpu)
         return {"handle": handle}

@@ -6,6 +6,8 @@ import traceback
 from pathlib import Path
 
 PACKAGE = str(Path(__file__).parent)
+# CUDA's codes for an invalid value or configuration, a lack of resources, and too large a grid.
+REFUSED_LAUNCH = (1, 9, 701, 720)
 
 
 class Unsupported(Exception):  # noqa: N818 - as in C++
@@ -16,8 +18,20 @@ class UsageError(Exception):
     """A declaration or an option that cannot work."""
 
 
+class MachineError(RuntimeError):
+    """The machine, or what is installed on it, lacks something that the run needs."""
+
+
 class OutputError(Exception):
     """A variant returned something that cannot be its outputs. The case is wrong."""
+
+
+KINDS = {
+    Unsupported: "unsupported",
+    UsageError: "input",
+    MachineError: "machine",
+    OutputError: "wrong",
+}
 
 
 def users_traceback(error: BaseException) -> str:
@@ -27,12 +41,23 @@ def users_traceback(error: BaseException) -> str:
     return "".join(report.format()).rstrip()
 
 
+def exceeds_device(error: BaseException) -> bool:
+    """Whether a launch asked for more threads, registers or shared memory than the GPU has."""
+    kind = type(error)
+    if kind.__module__.startswith("triton"):
+        return kind.__name__ in ("OutOfResources", "CompileTimeAssertionFailure")
+    codes = (getattr(error, name, None) for name in ("error_code", "status", "code"))
+    from_cuda = kind.__module__.startswith(("torch", "cupy", "numba"))
+    return from_cuda and any(code in REFUSED_LAUNCH for code in codes)
+
+
 def failure_of(error: BaseException) -> dict[str, str]:
     """As the harness takes it."""
-    for kind, name in ((Unsupported, "unsupported"), (UsageError, "input"), (OutputError, "wrong")):
+    for kind, name in KINDS.items():
         if isinstance(error, kind):
             return {"error": name, "message": str(error)}
     # PyTorch's and CuPy's classes go by this name, and neither need be imported.
     if isinstance(error, MemoryError) or type(error).__name__ in ("OutOfMemoryError", "TooLarge"):
         return {"error": "memory", "message": str(error) or "Python ran out of memory"}
-    return {"error": "exception", "message": users_traceback(error)}
+    name = "exceeds" if exceeds_device(error) else "exception"
+    return {"error": name, "message": users_traceback(error)}

@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 from . import library
 from .bridge import Bridge
 from .errors import UsageError, failure_of, users_traceback
+from .reads import Reads
 from .scripts import import_script
 
 BAD_INPUT = 2
@@ -71,6 +72,8 @@ def main(argv: list[str]) -> NoReturn:
 
     # The user's frameworks come first: they may need newer copies of the libraries that both use.
     scripts = {}
+    reads = Reads()
+    sys.addaudithook(reads)
     for file in dict.fromkeys(files):
         try:
             with contextlib.redirect_stdout(sys.stderr):
@@ -80,7 +83,9 @@ def main(argv: list[str]) -> NoReturn:
 
     # Global, since compiled plug-ins look for its symbols there.
     harness = ctypes.CDLL(argv[2], ctypes.RTLD_GLOBAL)
-    callbacks = Callbacks(Bridge(scripts))
+    callbacks = Callbacks(
+        Bridge(scripts, lambda: reads.follow(lambda one: harness.assay_file_read(os.fsencode(one))))
+    )
     command = c_strings([sys.executable, *argv[:end]])
     harness.assay_host(callbacks.requests, callbacks.launches, os.fsencode(program), command)
     status = ctypes.CDLL(str(library.hosting / "libassay_program.so")).assay_main(

@@ -14,6 +14,8 @@ import torch
 
 from .declarations import Problem, Variant
 from .parameters import choice, parameter
+from .seeding import seeded
+from .weights import settle_weights
 
 WEIGHT_SEED = 42
 
@@ -39,9 +41,9 @@ def constants_in(statement: ast.stmt) -> list[str]:
 class ModelProblem(Problem):
     """The file's integers are parameters, and the model is the reference.
 
-    The weights belong to the model, and come from one seed for Model and ModelNew alike. As in
-    KernelBench it is in training mode, so that batch norms take the batch's own statistics; but
-    dropout is off, since a random result has no right answer.
+    The weights belong to the model, and ModelNew gets the same. As in KernelBench it is in training
+    mode, so that batch norms take the batch's own statistics; but dropout is off, since a random
+    result has no right answer.
     """
 
     def __init__(self, module: ModuleType, path: Path) -> None:
@@ -100,12 +102,18 @@ class ModelProblem(Problem):
 
     def build(self, model_class: Any, params: Mapping[str, Any], device: str) -> Any:
         scope = self.scope(params)
-        torch.manual_seed(WEIGHT_SEED)
-        model = (model_class or scope["Model"])(*scope["get_init_inputs"]())
+
+        def made(kind: Any) -> Any:
+            with seeded(WEIGHT_SEED):
+                return kind(*scope["get_init_inputs"]()).requires_grad_(False)
+
+        original = made(scope["Model"])
+        model = made(model_class) if model_class else original
+        settle_weights(original, model if model_class else None)
         for layer in model.modules():
             if "Dropout" in type(layer).__name__:
                 layer.eval()
-        return model.requires_grad_(False).to(device, params["dtype"])
+        return model.to(device, params["dtype"])
 
     def reference_for(self, params: Mapping[str, Any]) -> Callable[..., Any]:
         # It is built for real, also where the caller only wants shapes or a trace.

@@ -9,11 +9,23 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from .arrays import Buffer, buffer_of, fills_its_memory, form_of, in_c_order, is_array, on_gpu, view
+from .arrays import (
+    Buffer,
+    buffer_of,
+    fills_its_memory,
+    form_of,
+    in_c_order,
+    is_array,
+    on_gpu,
+    view,
+    why_unreadable,
+)
 from .calling import arguments_for
 from .declarations import Variant
-from .errors import OutputError, Unsupported
+from .errors import OutputError
+from .frameworks import require_gpu, set_precision
 from .namespaces import Namespace
+from .ownership import is_scratch
 from .workloads import Workload
 
 # The libraries that a function may use, and whose arrays it then wants.
@@ -46,24 +58,6 @@ def framework_of(variant: Variant, problems_own: str | None) -> str:
     return "torch" if variant.device == "gpu" else "numpy"
 
 
-def choose_gpu(framework: str, gpu: int) -> None:
-    if framework == "torch":
-        cuda = importlib.import_module("torch").cuda
-        if not cuda.is_available():
-            raise Unsupported("this PyTorch has no CUDA")
-        cuda.set_device(gpu)
-    elif framework == "numba":
-        importlib.import_module("numba.cuda").select_device(gpu)
-
-
-def set_precision(tf32: bool) -> None:
-    """PyTorch's switches belong to the process, and by default let cuDNN use TF32."""
-    backends = sys.modules["torch"].backends
-    backends.cuda.matmul.allow_tf32 = backends.cudnn.allow_tf32 = tf32
-    backends.cuda.matmul.allow_bf16_reduced_precision_reduction = False
-    backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
-
-
 def as_out(outputs: dict[str, Any], compiled: bool) -> Any:
     """In the form in which a reference would return them."""
     if list(outputs) == ["out"] or (compiled and len(outputs) == 1):
@@ -88,11 +82,11 @@ class Launch:
         """`workload` is None for a compiled problem."""
         self.namespace = namespace
         self.on_gpu = gpu >= 0
-        self.tf32 = variant.accuracy == "tf32"
+        self.tf32 = self.on_gpu and variant.accuracy == "tf32"
         self.outputs = {one["name"]: one for one in arrays if one["output"]}
         framework = framework_of(variant, workload.describe().framework if workload else None)
         if self.on_gpu:
-            choose_gpu(framework, gpu)
+            require_gpu(framework, gpu)
         views = {one["name"]: view(one, framework, gpu) for one in arrays if -1 not in one["shape"]}
         inputs = {one["name"]: views[one["name"]] for one in arrays if one["input"]}
         targets = {name: views[name] for name in self.outputs if name in views}
@@ -117,12 +111,17 @@ class Launch:
         self.in_place = all(one["input"] for one in self.outputs.values())
         self.returned: Any = None
         self.copies: list[Any] = []
+        self.release()
 
     def run(self) -> None:
         self.namespace.enter()
-        if self.on_gpu and "torch" in sys.modules:
-            set_precision(self.tf32)
-        self.returned = self.call()
+        if self.tf32 and "torch" in sys.modules:
+            set_precision(tf32=True)
+        try:
+            self.returned = self.call()
+        except BaseException:
+            self.release()
+            raise
 
     def returned_outputs(self) -> dict[str, Any]:
         result = self.returned
@@ -149,6 +148,8 @@ class Launch:
             array = importlib.import_module("numpy").asarray(array, wanted["dtype"])
         if not is_array(array):
             raise OutputError(f"it returned {type(array).__name__} for {name}, not an array")
+        if lack := why_unreadable(array):
+            raise OutputError(f"it returned {name} as {lack}")
         form = form_of(array)
         late = wanted["shape"] == [-1] and len(form["shape"]) == 1
         if form["dtype"] != wanted["dtype"] or (form["shape"] != wanted["shape"] and not late):
@@ -172,8 +173,11 @@ class Launch:
         ]
         return {
             "outputs": [{"name": name, **buffer_of(array)} for name, array in ordered.items()],
-            "blocks": [buffer_of(array) for array in (*dense, *self.copies)],
+            "blocks": [buffer_of(array) for array in (*dense, *self.copies) if is_scratch(array)],
         }
 
     def release(self) -> None:
+        """Outside the clock. The next launch may be another variant's."""
         self.returned, self.copies = None, []
+        if "torch" in sys.modules:
+            set_precision(tf32=False)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .arrays import dtype_name, is_floating, is_tensor
+from .frameworks import require_tracing
 
 WAY_OUT = "Give a plain tolerance instead: rtol= and atol=, or --tolerance RTOL,ATOL"
 
@@ -32,6 +33,7 @@ class Solved:
 
 
 def traced(reference: Reference, inputs: Sequence[Any], accuracy: str, device: str) -> Solved:
+    require_tracing()
     tracing = importlib.import_module(".tracing", __package__)
     names: list[str] = []
 

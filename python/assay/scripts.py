@@ -13,6 +13,7 @@ from types import ModuleType
 from . import declarations
 from .declarations import Problem, Variant
 from .namespaces import INSTALLED, Namespace, file_of, namespace_of
+from .seeding import IMPORT_SEED, seeded
 
 
 @dataclass
@@ -62,7 +63,8 @@ def import_script(file: str) -> Script:
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     vars(module)["__assay_script__"] = True
     # From the source, since cached bytecode misses an edit within the same second.
-    exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    with seeded(IMPORT_SEED):
+        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
 
     script = Script(path, module, module_files())
     if script.has_model and not declarations.declared:

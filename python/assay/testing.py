@@ -6,7 +6,16 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from .arrays import buffer_of, dtype_name, in_c_order, is_array, is_floating, is_tensor
+from .arrays import (
+    buffer_of,
+    dtype_name,
+    in_c_order,
+    is_array,
+    is_floating,
+    is_tensor,
+    to_host,
+    why_unreadable,
+)
 from .calling import named_outputs
 from .declarations import tolerance_of
 from .library import library
@@ -14,10 +23,7 @@ from .references import NoBoundError, Solved, solve
 
 
 def on_host(arrays: Mapping[str, Any]) -> dict[str, Any]:
-    def moved(array: Any) -> Any:
-        return array.cpu() if is_tensor(array) else array.get() if hasattr(array, "get") else array
-
-    return {name: in_c_order(moved(array)) for name, array in arrays.items()}
+    return {name: in_c_order(to_host(array)) for name, array in arrays.items()}
 
 
 def verdict_on(
@@ -27,6 +33,9 @@ def verdict_on(
     if outputs.keys() != solved.values.keys() or not all(map(is_array, outputs.values())):
         reason = f"got {list(outputs)}, expected the arrays {list(solved.values)}"
         return {"status": "wrong", "reason": reason}
+    for name, array in outputs.items():
+        if lack := why_unreadable(array):
+            return {"status": "wrong", "reason": f"{name} is {lack}"}
     alike = all(outputs[name].shape == value.shape for name, value in solved.values.items())
     values = solved.settle(outputs) if solved.settle and alike else solved.values
     types = {
@@ -68,6 +77,11 @@ def assert_close(
     """
     __tracebackhide__ = True  # pytest then shows the caller's line
     arrays = {f"input{i}": x for i, x in enumerate(inputs) if is_array(x)}
+    for name, array in arrays.items():
+        if lack := why_unreadable(array):
+            raise TypeError(f"{name} is {lack}")
+        if hasattr(array, "copy_to_host"):  # no reference can compute with Numba's arrays
+            arrays[name] = to_host(array)
 
     def run(*given: Any) -> dict[str, Any]:
         rest = iter(given)

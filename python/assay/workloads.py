@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import random
 import signal
 import sys
 from collections.abc import Iterator, Mapping
@@ -48,14 +47,6 @@ def placed_on(device: str) -> Iterator[None]:
 
     with torch.device(device), Placed(device):
         yield
-
-
-def seed_everything(seed: int) -> None:
-    random.seed(seed)
-    if "numpy" in sys.modules:
-        sys.modules["numpy"].random.seed(seed)
-    if "torch" in sys.modules:
-        sys.modules["torch"].manual_seed(seed)
 
 
 def holds_arrays(value: Any) -> bool:

@@ -8,6 +8,7 @@
 
 #include "core/error.hpp"
 #include "core/format.hpp"
+#include "core/results/reference_change.hpp"
 #include "core/results/stats.hpp"
 #include "core/text.hpp"
 #include "reports/compare/evidence.hpp"
@@ -21,6 +22,12 @@ namespace {
 // moves. Within one it does not, but it ticks only every 32 ns.
 constexpr double kLeastDifferenceS = 1e-6;
 constexpr double kLeastPairedDifferenceS = 1e-7;
+constexpr double kLeastKernelDifferenceS = 3e-7;
+
+// Two processes of equal code rarely differ by more than these.
+constexpr double kHostNoise = 0.5;  // where the host's speed is part of the time
+constexpr double kGatedNoise = 0.2;
+constexpr double kKernelNoise = 0.05;
 
 bool has_status(const Measurement& side, Status status) {
   return side.result != nullptr && side.result->verdict.status == status;
@@ -46,14 +53,15 @@ bool are_paired(const Context& before, const Context& after) {
 // can settle what the times leave open, if it accounts for a whole threshold of the time.
 Evidence settled_by_kernel_time(Evidence of_times, const Measurement& before,
                                 const Measurement& after, Sensitivity sensitivity) {
-  if (of_times.change != Change::kInconclusive || !suffice_for_ranks(before.busy_s, after.busy_s))
+  if (of_times.change != Change::kInconclusive || before.busy_s.empty() || after.busy_s.empty())
     return of_times;
   sensitivity.least_s =
-      std::max(sensitivity.least_s, sensitivity.threshold * median(before.medians_s));
+      std::max(kLeastKernelDifferenceS, sensitivity.threshold * median(before.medians_s));
+  sensitivity.unseen_noise = kKernelNoise;
   const Change change = evidence_of_processes(before.busy_s, after.busy_s, sensitivity).change;
   if (change == (of_times.relative > 0.0 ? Change::kSlower : Change::kFaster)) {
     of_times.change = change;
-    of_times.reason = "the times are noisy, but the kernel times are clear";
+    of_times.reason = "the times leave it open, but the kernel times are clear";
   }
   return of_times;
 }
@@ -69,8 +77,11 @@ Evidence judge_times(const Measurement& before, const Measurement& after, const 
   }
   // Google Benchmark's times are means over many iterations, and can be a nanosecond.
   const bool has_our_clock = whole.before->validated || whole.after->validated;
-  const Sensitivity sensitivity{options.threshold.value_or(kDefaultThreshold),
-                                has_our_clock ? kLeastDifferenceS : 0};
+  const auto is_gated = [](const CaseResult& result) { return result.on_gpu && result.gated; };
+  const Sensitivity sensitivity{
+      options.threshold.value_or(kDefaultThreshold), has_our_clock ? kLeastDifferenceS : 0,
+      whole.validated() && is_gated(*before.result) && is_gated(*after.result) ? kGatedNoise
+                                                                               : kHostNoise};
   Evidence evidence = settled_by_kernel_time(evidence_of_cases(before, after, sensitivity), before,
                                              after, sensitivity);
   if (whole.paired) {
@@ -82,6 +93,22 @@ Evidence judge_times(const Measurement& before, const Measurement& after, const 
   return evidence;
 }
 
+// The device of a CPU case is the host's processor, and the threads that it may use.
+std::string host_difference(const Context& before, const Context& after) {
+  if (before.cpu_threads > 0 && after.cpu_threads > 0 && before.cpu_threads != after.cpu_threads)
+    return fmt::format("the number of CPU threads ({}, {})", before.cpu_threads, after.cpu_threads);
+  if (before.cpu.empty() || after.cpu.empty() || before.cpu == after.cpu) return "";
+  return fmt::format("the CPU ({}, {})", before.cpu, after.cpu);
+}
+
+std::string why_incomparable(const CaseResult& before, const CaseResult& after,
+                             const Comparison& whole, const CompareOptions& options) {
+  std::string what = conditions_difference(before, after);
+  if (what.empty() && !options.across_devices && before.timed() && !before.on_gpu && !after.on_gpu)
+    what = host_difference(whole.before->results.context, whole.after->results.context);
+  return what.empty() ? reference_change(before, after) : "they differ in " + what;
+}
+
 std::optional<Evidence> judge_case(const Measurement& before, const Measurement& after,
                                    const Comparison& whole, const CompareOptions& options) {
   if (has_failed(after)) return Evidence{Change::kBroken, status_and_reason(*after.result)};
@@ -90,16 +117,20 @@ std::optional<Evidence> judge_case(const Measurement& before, const Measurement&
     return Evidence{Change::kMissing,
                     after.result == nullptr ? "absent from NEW" : status_and_reason(*after.result)};
   }
+  // Before `fixed`, or an easier standard would pass for a mended kernel. Google Benchmark's files
+  // record no conditions.
+  const bool was_run = before.result != nullptr && (!has_status(before, Status::kSkipped) ||
+                                                    !before.result->reference.differs.empty());
+  if (was_run && whole.validated()) {
+    const std::string why = why_incomparable(*before.result, *after.result, whole, options);
+    if (!why.empty()) return Evidence{Change::kIncomparable, why};
+  }
   if (has_failed(before))
     return Evidence{Change::kFixed, "was " + status_and_reason(*before.result)};
   if (before.medians_s.empty()) {
     return after.medians_s.empty() ? std::nullopt : std::optional(Evidence{Change::kNew});
   }
   if (after.medians_s.empty()) return Evidence{Change::kMissing, "not timed in NEW"};
-  if (whole.validated()) {  // Google Benchmark's files record no conditions
-    const std::string what = conditions_difference(*before.result, *after.result);
-    if (!what.empty()) return Evidence{Change::kIncomparable, "they differ in " + what};
-  }
   Evidence evidence = judge_times(before, after, whole, options);
   if (before.time_s() == 0.0 ||
       !std::isfinite(evidence.relative.value_or(0))) {  // no ratio to show

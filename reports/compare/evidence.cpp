@@ -4,21 +4,14 @@
 #include <cmath>
 
 #include "core/format.hpp"
+#include "core/results/pairs.hpp"
 #include "core/results/shift.hpp"
 
 namespace assay {
 namespace {
 
-// The chance that a bound is wrong. Processes are dear, and three a side can give no less. Pairs
-// are cheap, and ten of them give this.
+// The chance that a bound is wrong. Processes are dear, and three a side can give no less.
 constexpr double kRiskOfProcesses = 0.05;
-constexpr double kRiskOfPairs = 0.001;
-
-// Finite also for a time of zero, from a clock that is too coarse.
-double log_ratio(double new_s, double old_s) {
-  const auto finite = [](double time_s) { return std::clamp(time_s, 1e-100, 1e100); };
-  return std::log(finite(new_s) / finite(old_s));
-}
 
 bool is_within(double relative, double threshold) {
   return relative == 0 || std::abs(relative) < threshold;
@@ -37,10 +30,8 @@ Evidence beyond_the_clock(Evidence evidence, double difference_s, Sensitivity se
 }
 
 // The median must be beyond the threshold, and its nearer bound beyond `margin`.
-Evidence bounded_change(const std::vector<double>& log_ratios, Interval log_bounds, double old_s,
-                        double margin, Sensitivity sensitivity) {
-  const double relative = std::expm1(median(log_ratios));
-  const Interval bounds{std::expm1(log_bounds.low), std::expm1(log_bounds.high)};
+Evidence bounded_change(double relative, Interval bounds, double old_s, double margin,
+                        Sensitivity sensitivity) {
   Evidence evidence{.relative = relative, .bounds = bounds};
   if (is_within(relative, sensitivity.threshold)) return evidence;
   if ((relative > 0 ? bounds.low : -bounds.high) <= margin) {
@@ -61,8 +52,9 @@ Evidence evidence_of_ranks(const std::vector<double>& before_s, const std::vecto
   }
   const Interval bounds =
       independent_shift_bounds(log_ratios, before_s.size(), kRiskOfProcesses).value();
-  return bounded_change(log_ratios, bounds, median(before_s), sensitivity.threshold / 2,
-                        sensitivity);
+  return bounded_change(std::expm1(median(log_ratios)),
+                        {std::expm1(bounds.low), std::expm1(bounds.high)}, median(before_s),
+                        sensitivity.threshold / 2, sensitivity);
 }
 
 // The rule is about the two values, one of each side, that are the closest to each other.
@@ -77,6 +69,10 @@ Evidence evidence_of_extremes(const std::vector<double>& before_s,
   const double slow_s = std::ranges::min(is_slower ? after_s : before_s);
   if (slow_s - quick_s < sensitivity.threshold * (is_slower ? quick_s : slow_s))
     return undecided(evidence, "not every new median is beyond every old one by the threshold");
+  if (slow_s - quick_s < sensitivity.unseen_noise * quick_s) {
+    return undecided(evidence, fmt::format("with under three runs a side, {:g}% may be noise",
+                                           100 * sensitivity.unseen_noise));
+  }
   evidence.change = is_slower ? Change::kSlower : Change::kFaster;
   return beyond_the_clock(evidence, slow_s - quick_s, sensitivity);
 }
@@ -89,13 +85,9 @@ bool quartiles_overlap(const std::vector<double>& first_s, const std::vector<dou
 
 }  // namespace
 
-bool suffice_for_ranks(const std::vector<double>& before_s, const std::vector<double>& after_s) {
-  return std::min(before_s.size(), after_s.size()) >= 3;
-}
-
 Evidence evidence_of_processes(const std::vector<double>& before_s,
                                const std::vector<double>& after_s, Sensitivity sensitivity) {
-  return suffice_for_ranks(before_s, after_s)
+  return std::min(before_s.size(), after_s.size()) >= 3
              ? evidence_of_ranks(before_s, after_s, sensitivity)
              : evidence_of_extremes(before_s, after_s, sensitivity);
 }
@@ -113,16 +105,14 @@ Evidence evidence_of_cases(const Measurement& before, const Measurement& after,
 
 Evidence evidence_of_pairs(const std::vector<double>& before_s, const std::vector<double>& after_s,
                            Sensitivity sensitivity) {
-  std::vector<double> log_ratios(before_s.size());
-  std::ranges::transform(after_s, before_s, log_ratios.begin(), log_ratio);
-  const std::optional<Interval> bounds = paired_shift_bounds(log_ratios, kRiskOfPairs);
+  const PairedChange change = paired_change(before_s, after_s);
   // A slow kernel gets few samples, and must not pass for that if it takes twice as long.
   const double wide_margin = std::max(sensitivity.threshold, kDefaultThreshold);
-  const Interval range{std::ranges::min(log_ratios), std::ranges::max(log_ratios)};
-  Evidence evidence = bounded_change(log_ratios, bounds.value_or(range), median(before_s),
-                                     bounds ? sensitivity.threshold / 2 : wide_margin, sensitivity);
-  evidence.pairs = log_ratios.size();
-  if (!bounds) {
+  Evidence evidence =
+      bounded_change(change.median, change.bounds.value_or(change.range), median(before_s),
+                     change.bounds ? sensitivity.threshold / 2 : wide_margin, sensitivity);
+  evidence.pairs = before_s.size();
+  if (!change.bounds) {
     evidence.bounds.reset();
     if (evidence.change == Change::kInconclusive) evidence.reason += "; take --samples 10 or more";
   }

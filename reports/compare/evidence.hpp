@@ -10,10 +10,9 @@ namespace assay {
 struct Sensitivity {
   double threshold = 0;  // the least relative change that counts
   double least_s = 0;    // a smaller difference says more about the clock than about the code
+  // By how much processes of equal code may differ, where there are too few to show it.
+  double unseen_noise = 0;
 };
-
-// Whether there are enough values, one for each process, to bound a change by their ranks.
-bool suffice_for_ranks(const std::vector<double>& before_s, const std::vector<double>& after_s);
 
 // From one value for each process, and at least one a side.
 Evidence evidence_of_processes(const std::vector<double>& before_s,

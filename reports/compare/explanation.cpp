@@ -53,6 +53,10 @@ void explain(ComparedCase& one) {
     one.notes.push_back(fmt::format("launches: {}, then {}", before.launches, after.launches));
   if (before.seed != after.seed)
     one.notes.push_back(fmt::format("another seed: {}, then {}", before.seed, after.seed));
+  else if (!before.reference.input.empty() && !after.reference.input.empty() &&
+           before.reference.input != after.reference.input &&
+           before.input_digest == after.input_digest)
+    one.notes.emplace_back("another generated input");
   if (before.timed() && after.timed() && before.gated != after.gated)
     one.notes.emplace_back(before.gated ? "gated, then ungated" : "ungated, then gated");
 }

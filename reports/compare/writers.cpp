@@ -63,7 +63,8 @@ std::vector<Cell> side_lines(const Comparison& comparison) {
 
 bool noise_is_unknown(const Comparison& comparison) {
   return std::ranges::any_of(comparison.cases, [](const ComparedCase& one) {
-    return one.pairs == 0 && std::min(one.before.medians_s.size(), one.after.medians_s.size()) == 1;
+    return one.relative && one.pairs == 0 &&
+           std::min(one.before.medians_s.size(), one.after.medians_s.size()) == 1;
   });
 }
 
@@ -94,6 +95,11 @@ std::vector<Cell> comparison_caveats(const Comparison& comparison) {
   add_difference("devices", &Context::device);
   if (comparison.after->results.context.no_gpu_reason.empty())
     add_difference("CPUs", &Context::cpu);
+  if (const int threads = comparison.before->results.context.cpu_threads,
+      now = comparison.after->results.context.cpu_threads;
+      threads > 0 && now > 0 && threads != now)
+    lines.push_back(
+        {fmt::format("the CPU threads differ: {}, then {}", threads, now), Ink::kYellow});
   add_difference("build types", &Context::build_type);
   if (noise_is_unknown(comparison)) {
     lines.push_back(

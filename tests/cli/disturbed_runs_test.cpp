@@ -73,6 +73,30 @@ TEST_F(DisturbedRuns, AKilledOneLeavesNothingInTheWay) {
   EXPECT_EQ(assay("run " + kQuick + "--overwrite").code, 0);
 }
 
+// The shell looks, since the end of a test's command ends all that is below it.
+TEST_F(DisturbedRuns, AKilledOneLeavesNoProcessThatItsVariantsStarted) {
+  const Ran ran = execute({"sh", "-c", R"(
+      "$0" run unruly/forks_and_hangs --with unruly.so --device cpu --out o &
+      until [ -e hanging ]; do sleep 0.05; done
+      kill -9 $!
+      for try in $(seq 200); do [ -e /proc/$(cat hanging) ] || exit 0; sleep 0.05; done
+      exit 1)",
+                           built_path("assay")});
+  EXPECT_EQ(ran.code, 0) << ran.err;
+}
+
+TEST_F(DisturbedRuns, OneThatChecksNothingIsExit3AndSaysWhy) {
+  for (const std::string command : {"run", "validate", "run --shard 0/1"}) {
+    const Ran ran = assay(command + " unruly/cpu_declines --with unruly.so --out o --overwrite");
+    EXPECT_EQ(ran.code, 3) << command;
+    EXPECT_TRUE(contains(ran.err, "nothing was checked: not on such data"));
+  }
+  EXPECT_EQ(assay("run unruly/cpu_declines unruly/cpu_honest --with unruly.so").code, 0);
+  const std::string shard = "run unruly/cpu_declines --with unruly.so --out s --shard ";
+  assay(shard + "0/2");
+  EXPECT_EQ(assay(shard + "1/2").code, 3);
+}
+
 TEST_F(DisturbedRuns, ARefusedOneLeavesNoFolder) {
   EXPECT_EQ(assay("run particles/cpu --device none --out new/o").code, 2);
   EXPECT_FALSE(exists(folder / "new"));
@@ -135,18 +159,18 @@ TEST_F(DisturbedRuns, AReportThatRunsOutOfMemoryIsExit3WhereverThatHappens) {
   EXPECT_EQ(codes, (std::set{0, 3}));
 }
 
-TEST_F(DisturbedRuns, AFullDiskUnderTheCompileCacheIsExit3) {
+TEST_F(DisturbedRuns, AFullDiskUnderTheCompileCacheCostsOnlyTime) {
   ASSERT_EQ(assay("new saxpy --cpu").code, 0);
   ASSERT_EQ(assay("list --with saxpy.cpp").code, 0);
   const std::vector<std::filesystem::path> kept(
-      std::filesystem::directory_iterator(folder / "cache"), {});
+      std::filesystem::directory_iterator(folder / "cache/objects"), {});
   for (const std::filesystem::path& file : kept) {
     if (file.extension() == ".o" && remove(file))
       std::filesystem::create_symlink("/dev/full", file);
   }
   const Ran ran = assay("list --with saxpy.cpp");
-  EXPECT_EQ(ran.code, 3);
-  EXPECT_TRUE(contains(ran.err, "No space left on device"));
+  EXPECT_EQ(ran.code, 0) << ran.err;
+  EXPECT_TRUE(contains(ran.out, "saxpy"));
 }
 
 TEST_F(DisturbedRuns, AFailureThatIsTooLargeToSaveSaysSo) {

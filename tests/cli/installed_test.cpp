@@ -1,6 +1,7 @@
 // An installed copy: users' own builds against it, and all that the first release gave them.
 #include "core/build_info.hpp"
 #include "core/formats/files.hpp"
+#include "core/formats/json.hpp"
 #include "core/results/results_file.hpp"
 #include "core/text.hpp"
 #include "tests/support/program.hpp"
@@ -29,16 +30,16 @@ class Installed : public ProgramTest {
     rename(folder / ("stage" ASSAY_PREFIX), prefix);
   }
 
-  // Runs the installed program, which must succeed. Returns what it printed.
-  std::string run(const std::string& words) {
+  // Runs the installed program, which must end with `code`. Returns what it printed.
+  std::string run(const std::string& words, int code = 0) {
     std::vector<std::string> command = split(words, ' ');
     command.insert(command.begin(), prefix / "bin/assay");
-    return succeed(command);
+    return succeed(command, code);
   }
 
-  std::string succeed(const std::vector<std::string>& command) {
+  std::string succeed(const std::vector<std::string>& command, int code = 0) {
     const Ran ran = execute(command);
-    EXPECT_EQ(ran.code, 0) << join(command, " ") << "\n" << ran.out << ran.err;
+    EXPECT_EQ(ran.code, code) << join(command, " ") << "\n" << ran.out << ran.err;
     return ran.out;
   }
 
@@ -54,8 +55,9 @@ class Installed : public ProgramTest {
     };
     const std::string with =
         start("problem", "saxpy") + start("gray_scott/variant", "mine") + start("variant", "ours");
-    EXPECT_TRUE(contains(run("run saxpy gray_scott/mine jacobi/ours --suite smoke" + with),
-                         can_run ? "3 cases: 3 passed" : "3 cases: 0 passed, 3 skipped"));
+    EXPECT_TRUE(
+        contains(run("run saxpy gray_scott/mine jacobi/ours --suite smoke" + with, can_run ? 0 : 3),
+                 can_run ? "3 cases: 3 passed" : "3 cases: 0 passed, 3 skipped"));
   }
 
   void expect_released_headers_to_compile(const std::string& extension, const std::string& source) {
@@ -122,8 +124,8 @@ TEST_F(Installed, TheFirstReleasesGpuStartersAndExamplesGetTheirVerdicts) {
   expect_released_starters_to_pass(".cu", has_gpu);
   fs::copy(source_path("tests/released/examples"), folder.path(), fs::copy_options::recursive);
   const std::string with = " --with softmax.cu --with reduce.cu";
-  EXPECT_TRUE(
-      contains(run("run --suite smoke" + with), has_gpu ? "8 cases: 8 passed" : "8 skipped"));
+  EXPECT_TRUE(contains(run("run --suite smoke" + with, has_gpu ? 0 : 3),
+                       has_gpu ? "8 cases: 8 passed" : "8 skipped"));
   EXPECT_TRUE(contains(run("audit" + with), " 0 survived"));
 }
 
@@ -134,7 +136,15 @@ TEST_F(Installed, WhatTheFirstReleaseStoredOpensWhole) {
 
   write("results.json", released_text("results.json"));
   EXPECT_TRUE(contains(run("compare results.json results.json"), "2 same"));
-  EXPECT_EQ(results_to_json(results_in("results.json")), released_text("results.json"));
+  const auto measured = [](const std::string& text) {
+    Json json = Json::parse(text);
+    for (Json& one : json.at("cases")) {
+      for (const char* derived : {"figures", "doubts"}) one.erase(derived);
+    }
+    return json.dump();
+  };
+  EXPECT_EQ(measured(results_to_json(results_in("results.json"))),
+            measured(released_text("results.json")));
 }
 
 TEST(PublicInterface, IsAllThatTheTemplatesAndExamplesInclude) {

@@ -9,6 +9,7 @@ suites += {'cli': files(
   'mistakes_test.cpp',
   'nothing_lost_test.cpp',
   'nvidia_tools_test.cpp',
+  'overwrite_test.cpp',
   'own_code_test.cpp',
   'own_gpu_code_test.cpp',
   'own_kernel_test.cpp',

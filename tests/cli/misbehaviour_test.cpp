@@ -38,7 +38,7 @@ class Misbehaviours : public UnrulyTest {
          {"needs_settings", "pass", ""},
          {"aborts", "crashed", "SIGABRT"},
          {"hangs", "timeout", "time-out of 2 s"},
-         {"oversized", "skipped", "1.00 PB"},
+         {"oversized", "crashed", "1.00 PB"},
          {"last", "pass", ""}});
     const Ran ran = assay(command + " unruly/" + side + "_* --with unruly.so --timeout 2 --out o");
     EXPECT_EQ(ran.code, 1) << ran.err;
@@ -67,6 +67,10 @@ class Misbehaviours : public UnrulyTest {
 
   static std::vector<Offence> on_cpu() {
     return {{"illegal_address", "crashed", "the worker was killed by"},
+            {"forks_and_aborts", "crashed", "SIGABRT"},
+            {"late_starter", "wrong", "wrong on the decoy input in its warm-up"},
+            {"wrong_on_decoy", "wrong", "wrong on the decoy input"},
+            {"scales_by_scratch", "wrong", "The outputs change with the poison"},
             {"unsteady", "pass", ""},
             {"unsteady_and_flaky", "wrong", " launches (a race"},
             {"strays_once", "wrong", "1 element after the end of y"},
@@ -138,9 +142,18 @@ TEST_F(Misbehaviours, AFlakyKernelIsWrongAsOftenAsItFails) {
   EXPECT_TRUE(contains(reason, fmt::format("wrong on {} of {} launches", 1 + more / 10, 4 + more)));
 }
 
-TEST_F(Misbehaviours, AFaultThatStrikesOnlyTheWarmUpIsAWarning) {
-  EXPECT_TRUE(contains(assay("run unruly/cpu_late_starter --with unruly.so --out o").out,
-                       "its answers to the decoy varied"));
+TEST_F(Misbehaviours, AFailureOnTheDecoyIsSavedWithTheDecoy) {
+  assay("run unruly/cpu_late_starter --with unruly.so --out o");
+  const Ran ran =
+      assay("check --with unruly.so " + results_in("o/results.json").cases.at(0).saved_to);
+  EXPECT_TRUE(contains(ran.out, "1 of 1000 elements outside the bound, all in element 5"));
+}
+
+TEST_F(Misbehaviours, AnArithmeticNanIsNotBlamedOnMemory) {
+  assay("run unruly/cpu_makes_nan --with unruly.so --out o");
+  const std::string reason = results_in("o/results.json").cases.at(0).verdict.reason;
+  EXPECT_TRUE(reason.starts_with("y: 1 of 1000")) << reason;
+  for (const char* word : {"written", "poison", "scratch"}) EXPECT_FALSE(contains(reason, word));
 }
 
 TEST_F(Misbehaviours, AFailureIsSavedAsACaseThatCheckRejects) {

@@ -135,7 +135,7 @@ TEST_F(OwnCode, TheCacheFollowsHeadersWhereverTheyAreFound) {
   fs::create_symlink("../two.h", folder / "first/factor.h");
   EXPECT_EQ(verdicts(words), "pass");
 
-  for (const auto& entry : fs::directory_iterator(folder / "cache")) {
+  for (const auto& entry : fs::directory_iterator(folder / "cache/objects")) {
     if (entry.path().extension() == ".o") resize_file(entry.path(), 0);
   }
   EXPECT_EQ(verdicts(words), "pass");
@@ -169,10 +169,40 @@ TEST_F(OwnCode, TuningAMacroThatChangesNothingIsRefused) {
   }
 }
 
-TEST_F(OwnCode, AVariantThatFailsAtEverySettingFailsTheRun) {
-  write("own.cpp", variant_with("", "\"own\"", "BLOCK > 1 ? throw std::exception() : 2"));
-  EXPECT_EQ(verdicts("--with own.cpp --tune BLOCK=1,2"), "pass skipped");
+TEST_F(OwnCode, ASettingIsSkippedOnlyIfTheDeviceRefusesItAndAnotherPasses) {
+  write(
+      "own.cpp",
+      variant_with(
+          "#include \"core/error.hpp\"\nstruct Refused : std::exception, assay::ExceedsDevice {};",
+          "\"own\"", "BLOCK == 2 ? throw Refused() : BLOCK == 3 ? throw std::exception() : 2"));
+  EXPECT_EQ(verdicts("--with own.cpp --tune BLOCK=1,2,3"), "pass skipped crashed");
   EXPECT_EQ(verdicts("--with own.cpp --tune BLOCK=2"), "crashed");
+}
+
+TEST_F(OwnCode, TheCacheSeesAHeaderAppearThatIsOnlyAskedFor) {
+  write("own.cpp",
+        variant_with(
+            "#if __has_include(\"fast.h\")\n#define FACTOR 3\n#else\n#define FACTOR 2\n#endif",
+            "\"own\"", "FACTOR"));
+  EXPECT_EQ(verdicts("--with own.cpp"), "pass");
+  write("fast.h", "");
+  EXPECT_EQ(verdicts("--with own.cpp"), "wrong");
+}
+
+TEST_F(OwnCode, TheCacheIsUsedIsPrivateAndNeedNotBeWritable) {
+  write("own.cpp", variant_with("#warning compiled", "\"own\"", "2"));
+  const auto compiles = [&] {
+    const Ran ran = assay("validate mistaken/own --with problem.so --with own.cpp");
+    EXPECT_EQ(ran.code, 0) << ran.err;
+    return static_cast<bool>(contains(ran.err, "compiled"));
+  };
+  EXPECT_TRUE(compiles());
+  EXPECT_FALSE(compiles());
+  EXPECT_EQ(status(folder / "cache").permissions(), fs::perms::owner_all);
+  for (const auto& entry : fs::recursive_directory_iterator(folder / "cache"))
+    EXPECT_EQ(entry.status().permissions() & ~fs::perms::owner_all, fs::perms::none) << entry;
+  environment = {"ASSAY_CACHE=own.cpp/cache"};
+  EXPECT_TRUE(compiles());
 }
 
 TEST_F(OwnCode, FurtherFilesAndFlagsReachTheBuild) {

@@ -15,6 +15,7 @@ namespace {
 // y = FACTOR * x under a plain tolerance. It is right only if the header says 2.
 constexpr const char* kDoubling = R"(
 #include "core/bounds.hpp"
+#include "core/error.hpp"
 #include "core/register.hpp"
 #include "factor.hpp"
 using namespace assay;
@@ -29,7 +30,7 @@ static const Register problem{Problem{
     }}};
 static const Register variant{{.problem = "doubling", .name = "loop"}, +[](Bind& bind) -> CpuLaunch {
   return [x = bind.array<float>("x"), y = bind.array<float>("y")] {
-    if (STEP > 2) throw std::runtime_error("too many threads");
+    if (STEP > 2) throw Unsupported("too many threads");
     for (int i = 0; i < 64; ++i) y[i] = FACTOR * x[i];
   };
 }};
@@ -39,7 +40,7 @@ class OwnKernel : public UnrulyTest {
  protected:
   std::int64_t cached_objects() const {
     return std::ranges::count_if(
-        std::filesystem::directory_iterator(folder / "cache"),
+        std::filesystem::directory_iterator(folder / "cache/objects"),
         [](const auto& entry) { return entry.path().extension() == ".o"; });
   }
 
@@ -106,7 +107,7 @@ TEST_F(OwnKernel, IsCompiledAgainOnlyWhenSomethingThatItReadsChanges) {
   EXPECT_EQ(cached_objects(), 2);
 }
 
-TEST_F(OwnKernel, TuningSkipsWhatDoesNotCompileOrLaunchAndNamesAWinner) {
+TEST_F(OwnKernel, TuningSkipsWhatDoesNotCompileOrDeclinesAndNamesAWinner) {
   write("doubling.cpp", kDoubling);
   write("factor.hpp", "#define FACTOR 2\n");
   const Ran ran =
@@ -142,6 +143,37 @@ TEST_F(OwnKernel, AReferenceIsSolvedOnceUntilItsCodeChanges) {
   EXPECT_EQ(solves("-DN=1 --no-store"), 1);
   EXPECT_GE(solves("-DN=2"), 1);
   EXPECT_EQ(results_in("o/results.json").cases.at(0).verdict.status, Status::kWrong);
+}
+
+TEST_F(OwnKernel, AReferenceThatReadsOutsideIsStoredOnlyByItsIdentity) {
+  write("reads.cpp", R"(#include <assay/assay.hpp>
+    #include <unistd.h>
+    #include <fstream>
+    using namespace assay;
+    static int wanted() { int value = 0; READ; return value; }
+    static const Register reads{Problem{.name = "reads", .arrays = {{"n", Role::kOut, DType::kInt8}},
+      .solve = [](const Workload&, Expected& expected) { usleep(250000); expected.values.at("n").set(0, wanted()); },
+      .identity = IDENTITY}};
+    static const Register two{{.problem = "reads", .name = "two"}, +[](Bind& bind) -> CpuLaunch {
+      return [n = bind.array<char>("n")] { *n = 2; }; }};)");
+  const auto outcomes = [&](const std::string& read, const std::string& identity) {
+    std::string seen;
+    for (const std::string value : {"2", "2", "3"}) {
+      write("wanted.txt", value);
+      environment = {"WANTED=" + value};
+      assay_with({"validate", "--with=reads.cpp", "--out=o", "--overwrite", "-DREAD=" + read,
+                  "-DIDENTITY=" + identity});
+      const CaseResult result = results_in("o/results.json").cases.at(0);
+      seen += std::string(status_name(result.verdict.status)) +
+              (result.reference.stored ? " stored, " : ", ");
+    }
+    return seen;
+  };
+  const std::string from_file = "std::ifstream(\"wanted.txt\") >> value";
+  EXPECT_EQ(outcomes(from_file, "nullptr"), "pass, pass, wrong, ");
+  EXPECT_EQ(outcomes("value = *getenv(\"WANTED\") - '0'", "nullptr"), "pass, pass, wrong, ");
+  EXPECT_EQ(outcomes(from_file, "[](const Workload&) { return std::to_string(wanted()); }"),
+            "pass, pass stored, wrong, ");
 }
 
 TEST_F(OwnKernel, AVariantOfAnotherElementTypeIsNotInTheTable) {

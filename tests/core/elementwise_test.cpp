@@ -112,10 +112,10 @@ TEST(Judge, ThreadsMissNothingAndAgreeOnTheFirstOfEqualErrors) {
   EXPECT_TRUE(contains(judging.verdict().reason, "the last column; the worst is out[0, 299]"));
 }
 
-TEST(Judge, RecognisesAnOutputThatWasNeverWritten) {
+TEST(Judge, ANanIsInfinitelyWrongAndSaysNothingOfItsCause) {
   Judging judging;
   judging.output.fill_bytes(0xFF);
-  EXPECT_TRUE(contains(judging.verdict().reason, "never written"));
+  EXPECT_TRUE(contains(judging.verdict().reason, "nan, expected 1"));
   EXPECT_EQ(judging.verdict().bound_used, kInfinity);
 }
 

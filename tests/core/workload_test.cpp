@@ -54,13 +54,6 @@ TEST(Workloads, DefaultInputIsUniformAndDependsOnTheSeedAlone) {
   EXPECT_NEAR(high, 1, 1e-3);
 }
 
-TEST(Workloads, ADecoyDiffersEvenWhereTheGeneratorIgnoresItsSeed) {
-  Problem problem = grid_problem();
-  problem.generate = [](Workload& workload, Rng&) { workload.input<float>("u")[0] = 1; };
-  const Workload workload = generate_workload(problem, complete_params(problem, {}));
-  EXPECT_FALSE(identical(make_decoy(workload, 1).inputs.at("u"), workload.inputs.at("u")));
-}
-
 TEST(Rng, GivesThePublishedSplitMix64Sequence) {
   Rng rng(0);
   EXPECT_EQ(rng.next(), 0xE220A8397B1DCDAFULL);

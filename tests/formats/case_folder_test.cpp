@@ -78,8 +78,7 @@ TEST_F(Case, ReadsBackWhatWasWritten) {
   const Workload workload = generate_workload(problem, complete_params(problem, {{"dt", 0.1}}));
   Arrays outputs = allocate_outputs(problem, workload.params);
   outputs["hits"] = Array::of<std::int32_t>({2}, {5, 6});
-  write_case_folder(folder_ / "new", workload, "f32");
-  write_arrays(folder_ / "new/output", outputs);
+  write_case_folder(folder_ / "new", workload, "f32", {{"output", outputs}});
 
   const CaseFolder read = read_case_folder(folder_ / "new");
   EXPECT_EQ(read.accuracy, "f32");

@@ -1,5 +1,6 @@
 suites += {'harness': files(
   'bounds_test.cpp',
+  'decoy_test.cpp',
   'kernel_trace_test.cpp',
   'layers_test.cpp',
   'planning_test.cpp',
@@ -7,4 +8,5 @@ suites += {'harness': files(
   'sampling_test.cpp',
   'statistical_test.cpp',
   'tool_output_test.cpp',
+  'vendors_test.cpp',
 )}

@@ -4,6 +4,7 @@
 #include <thread>
 #include <utility>
 
+#include "bench/more_pairs.hpp"
 #include "bench/timing.hpp"
 #include "core/register.hpp"
 #include "tests/support/support.hpp"
@@ -46,6 +47,23 @@ TEST(Sampling, ASlowBuiltInVariantThatKeepsItsAnswerGetsItsTrueTime) {
   const CaseResult& result = candidates[0].result;
   ASSERT_EQ(result.samples_s.size(), 3U) << result.verdict.reason;
   EXPECT_GE(std::ranges::min(result.samples_s), kWork.count());
+}
+
+TEST(MorePairs, AreTakenWhileAStallHidesADoublingWhateverTheyCost) {
+  std::vector<double> before_s(12, 1.0);
+  const std::vector<double> after_s(12, 2.0);
+  EXPECT_EQ(more_pairs(before_s, after_s, 0.005, 0), 0);
+  EXPECT_EQ(more_pairs(before_s, before_s, 0.005, 0), 0);
+  before_s[3] = 5;
+  EXPECT_EQ(more_pairs(before_s, after_s, 0.005, 1e6), 12);
+}
+
+TEST(MorePairs, ForASmallChangeStopAtTheBudget) {
+  const std::vector<double> before_s(12, 1.0);
+  std::vector<double> after_s(12, 1.02);
+  after_s[0] = after_s[1] = after_s[2] = 0.97;
+  EXPECT_EQ(more_pairs(before_s, after_s, 0.005, 1), 12);
+  EXPECT_EQ(more_pairs(before_s, after_s, 0.005, 4), 0);
 }
 
 }  // namespace

@@ -80,7 +80,8 @@ const Register weighted{Problem{
     .arrays = {{"x", Role::kInOut, DType::kFloat32, {32}}, {"w", Role::kIn, DType::kFloat32, {32}}},
     .solve =
         [](const Workload& workload, Expected& expected) {
-          std::ranges::copy(workload.input<float>("w"), expected.value("x").begin());
+          std::ranges::transform(workload.input<float>("x"), workload.input<float>("w"),
+                                 expected.value("x").begin(), std::multiplies());
           std::ranges::fill(expected.bound("x"), 0);
         },
     .generate =
@@ -90,9 +91,9 @@ const Register weighted{Problem{
         },
 }};
 
-const Register copies{{.problem = "weighted", .name = "copies"}, +[](Bind& bind) -> CpuLaunch {
+const Register scales{{.problem = "weighted", .name = "scales"}, +[](Bind& bind) -> CpuLaunch {
                         return [w = bind.array<float>("w"), x = bind.array<float>("x")] {
-                          std::copy_n(w, 32, x);
+                          std::transform(x, x + 32, w, x, std::multiplies());
                         };
                       }};
 

@@ -84,6 +84,38 @@ void hangs(const Line&) {
   while (true) pause();
 }
 
+// As a pool of processes would, with one that has left its group.
+void forks_and_hangs(const Line& p) {
+  if (fork() == 0) {
+    setsid();
+    hangs(p);
+  }
+  while (true) pause();
+}
+
+void forks_and_aborts(const Line&) {
+  if (fork() != 0) std::abort();
+  while (true) pause();
+}
+
+void makes_nan(const Line& p) {
+  honest(p);
+  p.y[3] = std::bit_cast<float>(~0U);  // as a vector maximum makes it
+}
+
+// Wrong wherever the input is the first that it saw.
+CpuLaunch wrong_on_decoy(const Line& p, Bind&) {
+  return [&p, first = p.x[0]] {
+    honest(p);
+    if (p.x[0] == first) p.y[5] += 1;
+  };
+}
+
+void scales_by_scratch(const Line& p) {
+  honest(p);
+  p.y[3] = p.y[3] * std::atan(p.spare[3]) + 9;
+}
+
 CpuLaunch oversized(const Line& p, Bind& bind) {
   bind.scratch<float>(kPetabyteOfFloats);
   return [&p] { honest(p); };
@@ -205,6 +237,11 @@ const Register variants[] = {
     {{.name = "cpu_throws"}, throws},
     {{.name = "cpu_declines"}, declines},
     {{.name = "cpu_hangs"}, hangs},
+    {{.name = "forks_and_hangs"}, forks_and_hangs},
+    {{.name = "cpu_forks_and_aborts"}, forks_and_aborts},
+    {{.name = "cpu_makes_nan"}, makes_nan},
+    {{.name = "cpu_wrong_on_decoy"}, wrong_on_decoy},
+    {{.name = "cpu_scales_by_scratch"}, scales_by_scratch},
     {{.name = "cpu_oversized"}, oversized},
     {{.name = "cpu_flaky_on_decoy"}, flaky<8>},
     {{.name = "cpu_flaky"}, flaky<7>},

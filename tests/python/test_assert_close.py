@@ -43,6 +43,36 @@ def test_a_bound_that_says_nothing_fails(x):
         assay.assert_close(x.exp(), torch.exp, x, atol=100)
 
 
+class DeviceArray:
+    """As Numba's: the host cannot read its address, and it has no get()."""
+
+    def __init__(self, host):
+        self.host, self.shape, self.dtype = host, host.shape, host.dtype
+        self.__cuda_array_interface__ = {"data": (8, False), "strides": None}
+
+    def copy_to_host(self):
+        return self.host
+
+
+def test_a_device_array_is_copied_to_the_host():
+    x = np.linspace(1, 2, 9, dtype=np.float32)
+    assay.assert_close(DeviceArray(2 * x), lambda x: 2 * x, DeviceArray(x), rtol=1e-6)
+    with pytest.raises(AssertionError, match="outside the bound"):
+        assay.assert_close(DeviceArray(3 * x), lambda x: 2 * x, x, rtol=1e-6)
+
+
+@pytest.mark.gpu
+def test_numbas_own_array_is_judged():
+    x = torch.randn(99)
+    got = pytest.importorskip("numba.cuda").to_device(2 * x.numpy())
+    assay.assert_close(got, lambda x: 2 * x, x)
+
+
+def test_a_tensor_without_values_is_wrong(x):
+    with pytest.raises(AssertionError, match="on the device meta"):
+        assay.assert_close(torch.empty_like(x, device="meta"), torch.exp, x)
+
+
 def test_numpy_takes_a_tolerance():
     x = np.linspace(1, 2, 9, dtype=np.float32)
     assay.assert_close(np.sqrt(x), np.sqrt, x, rtol=1e-6)

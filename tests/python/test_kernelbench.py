@@ -32,10 +32,13 @@ SOLUTION = """
         def __init__(self, features, hidden):
             super().__init__()
             self.linear = nn.Linear(features, hidden)
+            self.shift = nn.Parameter(torch.zeros(hidden))
+            self.scale = nn.Parameter(torch.ones(hidden))
 
         def forward(self, x):
             y = x.abs() @ self.linear.weight.T + self.linear.bias
-            return (y - y.mean(0)) * (y.var(0, unbiased=False) + 1e-5).rsqrt()
+            y = (y - y.mean(0)) * (y.var(0, unbiased=False) + 1e-5).rsqrt()
+            return y * self.scale + self.shift
 """
 
 
@@ -65,6 +68,19 @@ def test_a_solution_may_keep_the_model_and_a_batch_norm_gets_a_batch(assay_progr
         ("Model", "pass"),
         ("right", "pass"),
     }
+
+
+def test_a_solution_gets_the_weights_by_name_and_must_use_those_of_a_norm(assay_program):
+    assay_program.write("problem.py", PROBLEM)
+    first = "self.unused = nn.Linear(3, 3); self.linear = "
+    assay_program.write("reordered.py", SOLUTION.replace("self.linear = ", first))
+    assay_program.write("no_scale.py", SOLUTION.replace("y * self.scale", "y"))
+    assay_program.write("no_shift.py", SOLUTION.replace(" + self.shift", ""))
+    names = ("problem", "reordered", "no_scale", "no_shift")
+    assay_program.expect(
+        "run --samples 1 " + " ".join(f"--with {name}.py" for name in names),
+        {"reordered": ("pass", ""), "no_scale": ("wrong", ""), "no_shift": ("wrong", "")},
+    )
 
 
 def test_a_solution_alone_asks_for_its_problem(assay_program):

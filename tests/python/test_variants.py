@@ -1,5 +1,6 @@
 """Python variants get the guards that compiled ones do."""
 
+import numpy as np
 import pytest
 
 UNRULY = """
@@ -46,7 +47,11 @@ UNRULY = """
     def declines(x, scale): raise assay.Unsupported("not today")
     @variant
     def aborts(x, scale): os.abort()
-    @problem.variant(device="DEVICE", tune={"factor": [2, 3]})
+    @variant
+    def on_meta(x, scale): return torch.empty_like(x, device="meta")
+    @variant
+    def sparse(x, scale): return (2 * x + 1).to_sparse()
+    @problem.variant(device="DEVICE", tune={"factor": [2, 3, None]})
     def tuned(x, *, factor): return factor * x + 1
 """
 
@@ -64,6 +69,9 @@ VERDICTS = {
     "aborts": ("crashed", "SIGABRT"),
     "tuned[factor=2]": ("pass", ""),
     "tuned[factor=3]": ("wrong", "outside the bound"),
+    "tuned[factor=None]": ("crashed", "TypeError"),
+    "on_meta": ("wrong", "on the device meta"),
+    "sparse": ("wrong", "sparse"),
     "empty": ("wrong", ""),
     "keeps": ("wrong", ""),
 }
@@ -118,6 +126,43 @@ def test_each_fault_is_named_on_the_gpu_and_every_framework_runs(assay_program):
     }
     found = check_unruly(assay_program, "gpu", more, verdicts)
     assert all(found[name]["gated"] for name in ("returns", "writes", "in_cupy", "in_numba"))
+
+
+def test_read_only_results_pass_and_forks_and_a_lack_of_memory_crash(assay_program):
+    assay_program.write(
+        "odd.py",
+        """
+        import multiprocessing, os
+        import assay, numpy as np
+
+        inputs = lambda count=2**20: np.random.rand(count)
+        variant = assay.Problem("twice", inputs, lambda x: 2 * x, rtol=1e-9).variant(device="cpu")
+
+        def mapped(x, mode):
+            np.save(f"{mode}.npy", 2 * x)
+            return np.load(f"{mode}.npy", mmap_mode=mode)
+        @variant
+        def read_only(x): return mapped(x, "r")
+        @variant
+        def shared(x): return mapped(x, "r+")
+        @variant
+        def squares(x): return x[:, None] + x
+        @variant
+        def pooled(x):
+            multiprocessing.get_context("fork").Pool(1).apply(abs, [1])
+            os.abort()
+        """,
+    )
+    verdicts = {
+        "read_only": ("pass", ""),
+        "shared": ("pass", ""),
+        "squares": ("crashed", "out of memory"),
+        "pooled": ("crashed", "SIGABRT"),
+    }
+    assay_program.expect("run --with odd.py --samples 2 --timeout 30", verdicts)
+    kept = np.load(assay_program.folder / "r+.npy")
+    assert kept.min() > 0
+    assert kept.max() < 2
 
 
 def test_variants_of_compiled_problems_work_in_place_and_size_their_outputs(assay_program):

@@ -1,5 +1,6 @@
 // `assay report` and `assay compare` as a user runs them: arguments, files and exit codes.
 #include "core/results/results_file.hpp"
+#include "core/text.hpp"
 #include "tests/results/made_up.hpp"
 #include "tests/support/program.hpp"
 
@@ -72,10 +73,10 @@ TEST_F(ReportCommands, AMissingShardIsNamedAndIsExit1) {
 
 TEST_F(ReportCommands, CompareGatesOnTheVerdictsAndTheDevice) {
   save("old.json", results_of({timed_case("plain", {1}), timed_case("tuned", {1})}));
-  Results after = results_of({timed_case("plain", {1}), timed_case("tuned", {1.05})});
+  Results after = results_of({timed_case("plain", {1}), timed_case("tuned", {1.3})});
   save("new.json", after);
   EXPECT_EQ(assay("compare old.json new.json --format json").code, 1);
-  EXPECT_EQ(assay("compare old.json new.json --threshold 10%").code, 0);
+  EXPECT_EQ(assay("compare old.json new.json --threshold 40%").code, 0);
   EXPECT_EQ(assay("compare old.json new.json sum/plain").code, 0);
   after.context.device = "Other";
   save("other.json", after);
@@ -98,10 +99,42 @@ TEST_F(ReportCommands, GoogleBenchmarksRowsAreMarkedAndAFailedOneIsNeverFaster) 
 TEST_F(ReportCommands, GoogleBenchmarksNanosecondsCount) {
   for (const std::string file : {"1.json", "2.json", "3.json"}) {
     write("old/" + file, R"({"benchmarks": [{"name": "a", "real_time": 2}]})");
-    write("new/" + file, R"({"benchmarks": [{"name": "a", "real_time": 3}]})");
+    write("new/" + file, R"({"benchmarks": [{"name": "a", "real_time": 4}]})");
   }
   EXPECT_TRUE(contains(assay("compare old new").out, "Failed: 1 slower"));
   EXPECT_TRUE(contains(assay("compare old/1.json new/1.json").out, "Failed: 1 slower"));
+}
+
+TEST_F(ReportCommands, GoogleBenchmarksStandardOutputGetsTheRemedy) {
+  const std::string json =
+      "{\n  \"benchmarks\": [\n    {\"name\": \"a\", \"real_time\": 2}\n  ]\n}\n";
+  const std::string table =
+      "Benchmark      Time             CPU   Iterations\na   2 ns   2 ns   100\n";
+  for (const std::string& text :
+       {"Using GPU 0\n" + json, "[info] ready {1}\n" + json, json + "Done\n",
+        with_replaced(json, "  ]", "setting up\n  ]"), table}) {
+    write("out.json", text);
+    expect_refusal("compare out.json out.json", "--benchmark_out=FILE");
+  }
+  write("out.json", json.substr(0, json.size() - 6));
+  expect_refusal("compare out.json out.json", "is not valid JSON");
+}
+
+TEST_F(ReportCommands, OutReplacesAReportOfAnyFormatAndNoOtherFile) {
+  save("r.json", small_ladder());
+  save("passed.json", results_of({timed_case("plain", {1})}));
+  for (const std::string file : {"a.html", "a.md", "a.csv", "a.xml", "a.tex", "a.json"}) {
+    write(file, "## my notes\n");
+    expect_refusal("report r.json --out " + file, "no report of assay's");
+    EXPECT_EQ(text_of(file), "## my notes\n");
+    write(file, "");
+    for (const char* results : {"r.json", "passed.json", "r.json"})
+      EXPECT_EQ(assay_with({"report", results, "--out", file}).code, 0) << file;
+  }
+  for (int time = 0; time < 2; ++time)
+    EXPECT_EQ(assay("report r.json --format svg --out c").code, 0);
+  write("c/roofline.svg", "<svg/>");
+  expect_refusal("report r.json --format svg --out c", "no report of assay's");
 }
 
 TEST_F(ReportCommands, AnotherToolsJsonIsExit2ByName) {

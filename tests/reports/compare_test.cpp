@@ -18,15 +18,77 @@ std::string outcome(const Series& before, const Series& after, const CompareOpti
   return text + (comparison.passes() ? "passes" : "fails");
 }
 
-TEST(Compare, WithTwoProcessesEveryMedianMustBeBeyondEveryOtherByTheThreshold) {
+TEST(Compare, WithTwoProcessesEveryMedianMustBeBeyondEveryOtherByTheirUnseenNoise) {
   const Series before = runs_of({99, 101});
-  EXPECT_EQ(outcome(before, runs_of({104.1, 105, 106})), "slower fails");
-  EXPECT_EQ(outcome(before, runs_of({103.9, 105, 106})), "inconclusive passes");
+  EXPECT_EQ(outcome(before, runs_of({121.3, 125, 126})), "slower fails");
+  EXPECT_EQ(outcome(before, runs_of({121.1, 125, 126})), "inconclusive passes");
   EXPECT_EQ(outcome(before, runs_of({90, 102.9, 200})), "same passes");
-  EXPECT_EQ(outcome(before, runs_of({94, 95, 96})), "faster passes");
-  EXPECT_EQ(outcome(before, runs_of({94, 95, 96.1})), "inconclusive passes");
-  EXPECT_EQ(outcome(before, runs_of({104.1, 105, 106}), {.threshold = 0.06}), "same passes");
+  EXPECT_EQ(outcome(before, runs_of({80, 81, 82.4})), "faster passes");
+  EXPECT_EQ(outcome(before, runs_of({80, 81, 82.6})), "inconclusive passes");
+  EXPECT_EQ(outcome(before, runs_of({121.3, 125, 126}), {.threshold = 0.3}), "same passes");
   EXPECT_EQ(outcome(before, before, {.threshold = 0}), "same passes");
+}
+
+Series on_cpu(double time_s, int threads = 2, const std::string& cpu = "Chip") {
+  Results results = results_of({timed_case("plain", {time_s})});
+  results.cases[0].on_gpu = false;
+  results.context.cpu_threads = threads;
+  results.context.cpu = cpu;
+  return series_of(results);
+}
+
+TEST(Compare, OneProcessOnTheHostMustBeHalfAsSlowAgain) {
+  EXPECT_EQ(outcome(on_cpu(1), on_cpu(1.49)), "inconclusive passes");
+  EXPECT_EQ(outcome(on_cpu(1), on_cpu(1.51)), "slower fails");
+}
+
+TEST(Compare, CpuCasesOnOtherThreadsOrAnotherCpuAreIncomparable) {
+  const Series one = on_cpu(2, 1);
+  const Series two = on_cpu(1, 2);
+  EXPECT_TRUE(contains(comparison_text(compare_series(one, two, {}), {}),
+                       "they differ in the number of CPU threads (1, 2)"));
+  EXPECT_EQ(outcome(one, two), "incomparable fails");
+  EXPECT_EQ(outcome(on_cpu(2, 2, "Other"), two), "incomparable fails");
+  EXPECT_EQ(outcome(one, two, {.across_devices = true}), "faster passes");
+  EXPECT_TRUE(contains(comparison_text(compare_series(one, two, {.across_devices = true}), {}),
+                       "the CPU threads differ: 1, then 2"));
+}
+
+TEST(Compare, AnotherReferenceOrAWiderBoundIsIncomparableEvenWhereOldFailed) {
+  const auto judged_by = [](OutputSums sums, Status status, const char* input = "a") {
+    CaseResult result = case_with("plain", status);
+    result.reference = {input, {{"y", sums}}};
+    return only(result);
+  };
+  const OutputSums sums{.positive = 100, .negative = 50, .bounds = 1e-3, .elements = 99};
+  const auto against = [&](Status status, const OutputSums& changed, const char* input = "a") {
+    return outcome(judged_by(sums, status), judged_by(changed, Status::kPass, input));
+  };
+  for (const Status status : {Status::kPass, Status::kWrong}) {
+    EXPECT_EQ(against(status, {100.00001, 50, 1e-3, 99}), "incomparable fails");
+    EXPECT_EQ(against(status, {100, 50, 1.1e-3, 99}), "incomparable fails");
+    EXPECT_EQ(against(status, {100, 50, 1e-3, 99, 1}), "incomparable fails");
+  }
+  EXPECT_EQ(against(Status::kPass, {100.0000001, 50, 0.5e-3, 99}), "same passes");
+  EXPECT_EQ(against(Status::kPass, {70, 60, 2e-3, 99}, "b"), "same passes");
+  EXPECT_EQ(against(Status::kWrong, sums), "fixed passes");
+}
+
+TEST(Compare, ALooserPlainToleranceOrClassIsIncomparableInFilesWithoutSums) {
+  const auto with = [](const char* tolerance, Status status = Status::kPass,
+                       const char* accuracy = "f32") {
+    CaseResult result = case_with("plain", status);
+    result.plain_tolerance = tolerance;
+    result.accuracy = accuracy;
+    return only(result);
+  };
+  const Series wrong = with("rtol 0.001, atol 1e-05", Status::kWrong);
+  EXPECT_EQ(outcome(wrong, with("rtol 0.01, atol 0")), "incomparable fails");
+  EXPECT_EQ(outcome(wrong, with("rtol 0, atol 0.001")), "incomparable fails");
+  EXPECT_EQ(outcome(wrong, with("rtol 0.0001, atol 1e-05")), "fixed passes");
+  EXPECT_EQ(outcome(with(""), with("rtol 0.01, atol 0")), "incomparable fails");
+  EXPECT_EQ(outcome(with("", Status::kWrong), with("", Status::kPass, "tf32")),
+            "incomparable fails");
 }
 
 TEST(Compare, WithThreeTheMedianRatioNeedsTheThresholdAndItsBoundHalfOfIt) {
@@ -117,10 +179,10 @@ TEST(Compare, AGapUnderAMicrosecondProvesNothing) {
 }
 
 TEST(Compare, WithOneMedianASideTheQuartilesMustBeApartToo) {
-  const Series before = only(timed_case("plain", {90, 100, 110}));  // the upper quartile is 105
-  const Series apart = only(timed_case("plain", {102, 110, 120}));
+  const Series before = only(timed_case("plain", {90, 100, 140}));  // the upper quartile is 120
+  const Series apart = only(timed_case("plain", {112, 130, 140}));
   EXPECT_EQ(outcome(before, apart), "slower fails");
-  EXPECT_EQ(outcome(before, only(timed_case("plain", {98, 110, 120}))), "inconclusive passes");
+  EXPECT_EQ(outcome(before, only(timed_case("plain", {108, 130, 140}))), "inconclusive passes");
   EXPECT_TRUE(contains(comparison_text(compare_series(before, apart, {}), {}),
                        "run-to-run noise is unknown"));
   const Series repeated = runs_of({1, 1});
@@ -229,7 +291,9 @@ TEST(Compare, EveryFormatGivesTheVerdictsAndNoTimeForABrokenCase) {
   Results changed = small_ladder();
   changed.cases[0] = timed_case("plain", {6e-3});
   changed.cases[0].plain_tolerance = "rtol 0.001";
-  const Series before = series_of(small_ladder());
+  Results first = small_ladder();
+  first.cases[0].plain_tolerance = "rtol 0.001";
+  const Series before = series_of(first);
   const Series after = series_of(changed);
   const Comparison comparison = compare_series(before, after, {});
   for (const std::string& text : {comparison_text(comparison, {}), comparison_markdown(comparison),

@@ -69,6 +69,22 @@ TEST(SimulatedProcesses, MoreOfThemRaiseFewerFalseAlarms) {
   EXPECT_LT(of_processes(10, 1, 0.03).slower, 0.006);
 }
 
+// Hosts differ by up to 9% between processes. Each comparison has ten cases.
+TEST(SimulatedProcesses, OneASideRaisesUnderOneAlarmInTwentyAndCatchesADoubling) {
+  const auto of_one = [](double ratio) {
+    return shares_of([&](Rng& rng) {
+      const auto side = [&](double time_s) {
+        CaseResult result = timed_case("plain", noisy_times(rng, 1, time_s, 0.09));
+        result.on_gpu = false;
+        return series_of(results_of({result}));
+      };
+      return std::pair{side(1e-3), side(1e-3 * ratio)};
+    });
+  };
+  EXPECT_LT(10 * of_one(1).slower, 0.05);
+  EXPECT_GT(of_one(2).slower, 0.98);
+}
+
 TEST(SimulatedPairs, CatchOnePercentNineteenTimesInTwenty) {
   for (const auto& [count, noise] :
        {std::pair{10, 0.001}, {10, 0.002}, {20, 0.003}, {30, 0.005}, {100, 0.01}, {200, 0.01}}) {

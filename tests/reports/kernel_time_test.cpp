@@ -134,12 +134,27 @@ TEST(KernelTime, TellsSlowerKernelsFromWiderGaps) {
   EXPECT_EQ(against(140, 135, 4), "faster: narrower gaps between launches; launches: 64, then 4");
   EXPECT_EQ(against(201, 137), "same: ");
   EXPECT_EQ(verdict_and_notes(before, runs_of({220e-6, 220e-6, 220e-6})), "slower: ");
-  EXPECT_EQ(verdict_and_notes(traced_runs({100}, 97, 1), traced_runs({110}, 97, 1)), "slower: ");
+  EXPECT_EQ(verdict_and_notes(traced_runs({100}, 97, 1), traced_runs({125}, 97, 1)), "slower: ");
 
   const Series after = traced_runs({219, 220, 221}, 131.3);
   const Comparison comparison = compare_series(before, after, {});
   EXPECT_TRUE(contains(comparison_markdown(comparison), "| +1.0% | 3, 3 | wider gaps between"));
   EXPECT_TRUE(contains(comparison_json(comparison), R"("cause": "gaps")"));
+}
+
+TEST(KernelTime, DecidesBelowTheFloorOfAMicrosecondAndBetweenSingleProcesses) {
+  for (const std::size_t processes : {1, 3}) {
+    const auto runs = [&](double time, double busy) {
+      return traced_runs(std::vector(processes, time), busy, 1);
+    };
+    EXPECT_EQ(verdict_and_notes(runs(3.5, 0.45), runs(4.45, 1.35)), "slower: slower kernels");
+    EXPECT_EQ(verdict_and_notes(runs(4.45, 1.35), runs(3.5, 0.45)), "faster: faster kernels");
+    EXPECT_EQ(verdict_and_notes(runs(3.5, 0.45), runs(4.45, 0.5)), "inconclusive: ");
+  }
+  EXPECT_EQ(verdict_and_notes(traced_runs({200}, 190), traced_runs({212}, 202)),
+            "slower: slower kernels");
+  EXPECT_EQ(verdict_and_notes(traced_runs({200}, 130), traced_runs({214}, 132)),
+            "inconclusive: wider gaps between launches");
 }
 
 TEST(KernelTime, SettlesWhatOneNoisyProcessLeavesOpen) {

@@ -3,6 +3,8 @@
 
 #include <numeric>
 
+#include "core/results/doubts.hpp"
+#include "reports/wording.hpp"
 #include "tests/results/made_up.hpp"
 
 namespace assay::testing {
@@ -35,11 +37,22 @@ TEST(Stats, TheMediansIntervalHasTheRanksOfTheSignTest) {
 TEST(CaseFigures, TensorWorkIsLimitedByItsOwnUnit) {
   Results results = results_of({timed_case("plain", {4e-3})});
   results.cases[0].work.unit_flops = {{"tensor16", 6e11}};
-  EXPECT_FALSE(case_figures(results.context, results.cases[0], nullptr).limit);  // not measured
+  const Limit unmeasured = case_figures(results.context, results.cases[0], nullptr).limit.value();
+  EXPECT_EQ(limit_text(unmeasured), ">25% mem");
   results.context.gpu_ceilings.unit_flops_per_s = {{"tensor16", 2e14}, {"tf32", 1e14}};
   const Limit limit = case_figures(results.context, results.cases[0], nullptr).limit.value();
   EXPECT_DOUBLE_EQ(limit.share, 0.75);
   EXPECT_EQ(limit.set_by, Limiter::kArithmetic);
+}
+
+TEST(CaseFigures, ACpuCaseThatBeatsItsCeilingHasNoLimitAndIsNotDoubted) {
+  Results results = results_of({timed_case("plain", {2e-3}), timed_case("tuned", {0.9e-3})});
+  results.context.cpu_ceilings = results.context.gpu_ceilings;
+  for (CaseResult& result : results.cases) result.on_gpu = false;
+  EXPECT_DOUBLE_EQ(case_figures(results.context, results.cases[0], nullptr).limit.value().share,
+                   0.5);
+  EXPECT_FALSE(case_figures(results.context, results.cases[1], nullptr).limit);
+  EXPECT_TRUE(doubts_about(results.context, results.cases[1]).empty());
 }
 
 TEST(CaseFigures, FollowFromTheTimeTheWorkAndTheCeilings) {

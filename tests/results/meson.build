@@ -2,6 +2,7 @@ suites += {'results': files(
   'figures_test.cpp',
   'results_file_test.cpp',
   'series_test.cpp',
+  'sharing_test.cpp',
   'shift_test.cpp',
   '../reports/browser_test.cpp',
   '../reports/charts_test.cpp',

@@ -1,0 +1,48 @@
+// What assay assumes of NVIDIA's libraries.
+#include "core/formats/files.hpp"
+#include "core/text.hpp"
+#include "device/gpu_monitor.hpp"
+#include "plugins/shared_object.hpp"
+#include "run/scoped_variable.hpp"
+#include "tests/support/program.hpp"
+
+namespace assay::testing {
+namespace {
+
+using Answer = std::optional<std::string>;
+
+std::string warnings_where_nvml_says(const Answer& reasons, const Answer& computing,
+                                     const Answer& drawing) {
+  const ScopedVariable first("NVML_REASONS", reasons);
+  const ScopedVariable second("NVML_COMPUTING", computing);
+  const ScopedVariable third("NVML_DRAWING", drawing);
+  return join(GpuMonitor("GPU-1", built_path("tests/plugins/libnvml.so").c_str()).warnings(), "; ");
+}
+
+TEST(Nvml, ARefusalIsNoIdleCardAndGraphicsCount) {
+  const std::string unknown = "NVML does not say whether other processes share the GPU";
+  EXPECT_EQ(warnings_where_nvml_says("0", "1", "0"), "");
+  EXPECT_EQ(warnings_where_nvml_says("0", "2", {}), "other processes share the GPU");
+  EXPECT_EQ(warnings_where_nvml_says("0", "1", "1"), "other processes share the GPU");
+  EXPECT_EQ(warnings_where_nvml_says("0", "0", "0"), unknown);
+  EXPECT_EQ(warnings_where_nvml_says({}, {}, {}),
+            "NVML does not say whether the GPU is throttled; " + unknown);
+  EXPECT_TRUE(contains(GpuMonitor("GPU-1", "no such library").warnings().at(0), "no NVML"));
+}
+
+TEST(Nvml, TheBoardsLimitsThrottleAndIdlingDoesNot) {
+  EXPECT_EQ(throttle_warnings(0x200 | 0x400).size(), 2U);
+  EXPECT_TRUE(throttle_warnings(0x1).empty());
+}
+
+// PyTorch's wheels for CUDA 12.6 bring a runtime without them.
+TEST(CudaRuntime, NoFunctionOfCuda128IsLinked) {
+  std::string library = read_file(built_path("libassay.so"), 1 << 30);
+  const std::vector<std::string> imported = bind_to_itself(library).symbols;
+  ASSERT_FALSE(imported.empty());
+  for (const std::string& symbol : imported)
+    EXPECT_FALSE(symbol.starts_with("cudaLibrary")) << symbol;
+}
+
+}  // namespace
+}  // namespace assay::testing

@@ -1,0 +1,11 @@
+// A reference in a few numbers, for the results.
+#pragma once
+
+#include "core/problem.hpp"
+#include "core/results/results.hpp"
+
+namespace assay {
+
+ReferenceMark mark_of(const Workload& workload, const Expected& expected);
+
+}  // namespace assay
