@@ -48,6 +48,7 @@ void merge_context(Series& series, const Context& part) {
   if (differ_in("plan")) {
     refuse_mixture(series.source, "its shards were given different cases, seeds or inputs");
   }
+  series.mixed |= part.commit != whole.commit || sources_text(part) != sources_text(whole);
   if (part.commit != whole.commit) {
     add_new_warnings(whole.warnings,
                      {fmt::format("the files come from different commits, {} and {}", whole.commit,
@@ -200,6 +201,8 @@ Series merged_series(std::string source, std::vector<Results> parts) {
   for (Results& part : parts) {
     merge_context(series, part.context);
     shards.insert(part.context.shard);
+    if (&part != parts.data())
+      std::ranges::move(part.context.pending, std::back_inserter(series.results.context.pending));
     for (CaseResult& result : part.cases) {
       const auto [entry, is_new] = index_of.try_emplace(result.id, cases.size());
       traces.resize(index_of.size());

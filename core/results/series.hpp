@@ -20,6 +20,7 @@ struct Series {
   // For each case, one from each repeat that has its kernel time. The case itself holds their
   // median, and the kernels of the repeat that is nearest to it.
   std::vector<std::vector<double>> busy_s;
+  bool mixed = false;  // its files come from different commits, so it stands for no one version
 };
 
 // A key of Context::details. Two runs with the same value took their samples in turn, in one

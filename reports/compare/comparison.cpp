@@ -127,6 +127,9 @@ std::optional<Evidence> judge_case(const Measurement& before, const Measurement&
   }
   if (has_failed(before))
     return Evidence{Change::kFixed, "was " + status_and_reason(*before.result)};
+  if (before.result == nullptr &&
+      std::ranges::count(whole.before->results.context.pending, after.result->id) > 0)
+    return Evidence{Change::kIncomparable, "OLD was interrupted before it"};
   if (before.medians_s.empty()) {
     return after.medians_s.empty() ? std::nullopt : std::optional(Evidence{Change::kNew});
   }
@@ -190,7 +193,7 @@ bool Comparison::compared_nothing() const {
 
 bool Comparison::passes() const {
   return !compared_nothing() && before->missing_shards.empty() && after->missing_shards.empty() &&
-         after->results.context.complete &&
+         after->results.context.complete && !before->mixed && !after->mixed &&
          std::ranges::none_of(cases, fails_gate, &ComparedCase::change);
 }
 

@@ -35,6 +35,8 @@ Cell gate_line(const Comparison& comparison) {
     parts.emplace_back("a shard is missing");
   }
   if (!comparison.after->results.context.complete) parts.emplace_back("NEW is incomplete");
+  if (comparison.before->mixed || comparison.after->mixed)
+    parts.emplace_back("a side mixes commits");
   for (const auto& [change, count] : change_counts(comparison)) {
     parts.push_back(fmt::format("{} {}", count, change_name(change)));
   }

@@ -237,6 +237,20 @@ TEST(Compare, AnIncompleteNewFailsAndAnIncompleteOldIsNoted) {
       contains(comparison_text(compare_series(cut_short, whole, {}), {}), "OLD: incomplete"));
 }
 
+TEST(Compare, ACaseThatOldNeverReachedOrASideOfTwoCommitsFails) {
+  Results first = results_of({timed_case("plain", {1})});
+  Results second = first;
+  const Series both = series_of(results_of({timed_case("plain", {1}), timed_case("tuned", {9})}));
+  second.context.complete = false;
+  second.context.pending = {both.results.cases[1].id};
+  EXPECT_EQ(outcome(merged_series("d", {first, second}), both), "incomparable same fails");
+  second = first;
+  second.context.commit = "later";
+  const Series mixed = merged_series("d", {first, second});
+  EXPECT_TRUE(contains(comparison_text(compare_series(series_of(first), mixed, {}), {}),
+                       "Failed: a side mixes commits, 1 same"));
+}
+
 TEST(Compare, EveryFormatNotesASeedAGateAndAnErrorThatGrew) {
   const Series before = runs_of({2});
   CaseResult changed = timed_case("plain", {1});
