@@ -83,6 +83,7 @@ void AbOptions::add_versions(PluginRequest& plugins) {
     const fs::path then = revisions[0].earlier(file);
     if (!then.empty() && (is_source(file) || is_script(file)))
       plugins.versions.push_back({kOldProblems, then, revisions[0].version.flags});
+    if (then.empty() && revisions[0].has_place_for(file)) unknown_then = file;
   }
 }
 
@@ -114,6 +115,11 @@ AbFolders run_ab(AbOptions options, const Invocation& invocation) {
     context.complete = complete;
     for (std::size_t i = 0; i < files.size(); ++i) {
       Results own = results_of_version(session.results, kVersions.at(i));
+      for (CaseResult& result : own.cases) {
+        if (i == 0 && is_failure(result.verdict.status) && !options.unknown_then.empty())
+          result.reference.differs =
+              fmt::format("OLD fails today's {}, which its revision lacks", options.unknown_then);
+      }
       own.context.label = options.label + (options.label.empty() ? "" : ": ") + options.given.at(i);
       keep_sources_of(options, i, own.context.sources);
       make_folder(files.at(i).parent_path());

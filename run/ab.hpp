@@ -13,7 +13,8 @@ struct AbOptions : TimingOptions {
   std::array<std::string, 2> given;  // OLD and NEW
   std::array<Revision, 2> revisions;
   std::shared_ptr<Checkouts> checkouts;
-  double threshold = 0;  // the least change that counts
+  std::string unknown_then;  // a --with file of the repository that OLD's revision lacks
+  double threshold = 0;      // the least change that counts
 
   // Resolves them, and adds them to what is to be loaded.
   void add_versions(PluginRequest& plugins);

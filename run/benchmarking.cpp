@@ -8,6 +8,7 @@
 #include "core/formats/files.hpp"
 #include "core/results/results_file.hpp"
 #include "core/results/series.hpp"
+#include "core/results/sharing.hpp"
 #include "core/text.hpp"
 #include "reports/gbench.hpp"
 #include "reports/signature.hpp"
@@ -77,11 +78,15 @@ Claim claim_folder(const RunOptions& options) {
     return sibling || (options.resume && std::ranges::count(ours, file) > 0);
   });
   refuse_gbench_among_results(options);
-  const bool carries_on =
-      (options.resume || options.shard.count > 0) && !results_files_in(options.out).empty();
-  for (const fs::path& file : {fs::path(options.out) / kPageName, fs::path(options.gbench_out)}) {
-    if (!carries_on || !is_report(file)) claim.file(file);
-  }
+  const std::vector<fs::path> earlier = results_files_in(options.out);
+  const bool carries_on = (options.resume || options.shard.count > 0) && !earlier.empty();
+  if (const fs::path page = fs::path(options.out) / kPageName; !carries_on || !is_report(page))
+    claim.file(page);
+  const auto was_its_own = [&](const fs::path& file) {
+    return is_report(file) &&
+           read_results(earlier[0]).context.command.find(without_home(file)) != std::string::npos;
+  };
+  if (!carries_on || !was_its_own(options.gbench_out)) claim.file(options.gbench_out);
   return claim;
 }
 
@@ -94,6 +99,8 @@ void resume_from(const fs::path& file, const RunOptions& options, Session& sessi
   if (obstacle.empty()) {
     session.results.context.label = earlier.context.label;
     session.results.context.files_read = earlier.context.files_read;
+    std::ranges::copy(earlier.context.files_written,
+                      std::back_inserter(session.results.context.files_written));
     const auto& left = session.results.context.pending = left_pending(earlier, plan);
     if (!left.empty()) {
       session.invocation.tell(

@@ -62,13 +62,29 @@ void check_out_with_submodules(const fs::path& top, const std::string& commit,
   }
 }
 
+// Such as a generated header, or data beside a script.
+void link_untracked(const fs::path& top, const fs::path& tree) {
+  for (std::string name :
+       split(git({"-C", top, "ls-files", "-z", "--others", "--directory"}), '\0')) {
+    if (name.ends_with('/')) name.pop_back();
+    std::error_code ignored;  // the revision may have a file there, or lack the folder
+    if (!name.ends_with("__pycache__")) fs::create_symlink(top / name, tree / name, ignored);
+  }
+}
+
 void unpack(const fs::path& top, const std::string& commit, const fs::path& tree) {
   if (exists(tree / ".git")) return;
   // A hook has these set, and they would lead from a submodule to its own repository.
   const ScopedVariable repository("GIT_DIR", std::nullopt);
   const ScopedVariable working_tree("GIT_WORK_TREE", std::nullopt);
   check_out_with_submodules(top, commit, tree);
+  link_untracked(top, tree);
   write_file(tree / ".git", "");  // it is whole, and belongs to no repository around it
+}
+
+fs::path from_top(const Revision& revision, const fs::path& today) {
+  return fs::weakly_canonical(fs::absolute(today))
+      .lexically_relative(revision.version.flags.working_tree);
 }
 
 // What the revision lacks, such as a build folder, stays as it is.
@@ -88,12 +104,15 @@ void take_paths_from(Revision& revision) {
 
 }  // namespace
 
+bool Revision::has_place_for(const fs::path& today) const {
+  return !commit.empty() && !today.empty() && *from_top(*this, today).begin() != "..";
+}
+
 fs::path Revision::earlier(const fs::path& today) const {
-  if (commit.empty() || today.empty()) return {};
-  const fs::path inside =
-      fs::weakly_canonical(fs::absolute(today)).lexically_relative(version.flags.working_tree);
-  const fs::path then = (version.flags.revision_tree / inside).lexically_normal();
-  return *inside.begin() != ".." && exists(then) ? then : fs::path();
+  if (!has_place_for(today)) return {};
+  const fs::path then = (version.flags.revision_tree / from_top(*this, today)).lexically_normal();
+  std::error_code ignored;
+  return exists(then) && !equivalent(then, today, ignored) ? then : fs::path();
 }
 
 Revision resolve_revision(const std::string& given, const std::string& label,
@@ -113,9 +132,9 @@ Revision resolve_revision(const std::string& given, const std::string& label,
         checkouts->folder() / revision.commit;
     unpack(top, revision.commit, tree);
     const std::string path = given.substr(colon + 1);
-    const bool from_top = !path.starts_with("./") && !path.starts_with("../") &&
-                          !path.starts_with('/') && exists(tree / path);
-    revision.version.file = from_top ? tree / path : revision.earlier(path);
+    const bool is_from_top = !path.starts_with("./") && !path.starts_with("../") &&
+                             !revision.earlier(top / path).empty();
+    revision.version.file = revision.earlier(is_from_top ? top / path : fs::path(path));
     if (!fs::is_regular_file(revision.version.file))
       throw InputError("that revision has no such file");
     take_paths_from(revision);

@@ -13,6 +13,8 @@ struct Revision {
   Version version;
   std::string commit;  // empty for a plain path
 
+  // Whether the path is in the revision's repository.
+  bool has_place_for(const std::filesystem::path& today) const;
   // What the revision had at one of today's paths; empty if nothing.
   std::filesystem::path earlier(const std::filesystem::path& today) const;
 };

@@ -20,27 +20,40 @@ bool all_identical(const Arrays& first, const Arrays& second) {
          });
 }
 
-// Whether one output could be right for both.
-bool answers_agree(const Expected& first, const Expected& second) {
-  const auto bound = [](const Expected& expected, const std::string& name, std::int64_t i) {
+// Whether one array could be the right `name` for both.
+bool outputs_agree(const Expected& first, const Expected& second, const std::string& name) {
+  const auto bound = [&](const Expected& expected, std::int64_t i) {
     const auto found = expected.bounds.find(name);
     if (found == expected.bounds.end() || i >= found->second.size()) return 0.0;
     return found->second.get(i) == kAnything ? HUGE_VAL : std::max(found->second.get(i), 0.0);
   };
-  bool has_values = false;
-  for (const auto& [name, values] : first.values) {
-    const Array& others = second.values.at(name);
-    if (others.shape() != values.shape()) return false;
-    for (std::int64_t i = 0; i < values.size(); ++i) {
-      const double one = values.get(i);
-      const double other = others.get(i);
-      has_values |= !std::isnan(one);
-      if (std::isnan(one) != std::isnan(other) ||
-          std::abs(one - other) > bound(first, name, i) + bound(second, name, i))
-        return false;
-    }
+  const Array& ones = first.values.at(name);
+  const Array& others = second.values.at(name);
+  if (others.shape() != ones.shape()) return false;
+  for (std::int64_t i = 0; i < ones.size(); ++i) {
+    if (std::isnan(ones.get(i)) != std::isnan(others.get(i)) ||
+        std::abs(ones.get(i) - others.get(i)) > bound(first, i) + bound(second, i))
+      return false;
   }
-  return has_values || all_identical(first.evidence, second.evidence);
+  return true;
+}
+
+enum class Likeness : std::uint8_t { kNone, kOfOneOutput, kWhole };
+
+// A count or a constant may well be the same for both.
+Likeness likeness_of(const Expected& first, const Expected& second) {
+  bool all = true;
+  bool one = false;
+  bool has_values = false;  // a judge of the problem's own may go by the evidence alone
+  for (const auto& [name, values] : first.values) {
+    const bool agree = outputs_agree(first, second, name);
+    all &= agree;
+    one |= agree && values.bytes() > kTinyBytes && !is_constant(values);
+    has_values |= values.size() > 0 && !std::isnan(values.get(0));
+  }
+  if (all && (has_values || all_identical(first.evidence, second.evidence)))
+    return Likeness::kWhole;
+  return one ? Likeness::kOfOneOutput : Likeness::kNone;
 }
 
 void rotate_rows(Array& array) {
@@ -49,16 +62,17 @@ void rotate_rows(Array& array) {
   std::rotate(array.data(), array.data() + row_bytes, array.data() + array.bytes());
 }
 
-// Scaling keeps signs, order and the range from 0 to 1, and changes a sum. Rotating changes what
-// scaling does not, such as a norm. A generator's integers may be offsets or indices, and stay.
-bool alter(Workload& workload, bool rotating) {
+// Scaling keeps signs, order, the range from 0 to 1 and indices within their arrays, and changes a
+// sum. Where nothing was drawn, rotating changes what scaling does not, such as a norm; and the
+// integers are then likely to be a structure, and stay.
+bool alter(Workload& workload, bool ignores_seed) {
   bool altered = false;
   for (auto& named : workload.inputs) {
     Array& array = named.second;
     const bool floating = is_floating(array.dtype());
-    if (!floating && workload.problem->generate) continue;
+    if (array.dtype() == DType::kBool || (!floating && ignores_seed)) continue;
     array = array.clone();
-    if (rotating) rotate_rows(array);
+    if (ignores_seed) rotate_rows(array);
 #pragma omp parallel for if (array.size() > kParallelElements)
     for (std::int64_t i = 0; i < array.size(); ++i)
       array.set(i, floating ? 0.75 * array.get(i) : std::trunc(0.75 * array.get(i)));
@@ -109,27 +123,33 @@ Decoy decoy_for(AnswerKey& real, const Assignment& assignment) {
   const Workload& input = real.workload();
   Decoy decoy{make_decoy(input, assignment.seed), nullptr, !input.problem->decoy};
   if (assignment.sanitize || !real.expected_for().unjudged.empty()) return decoy;
-  const auto is_another = [&] {
+  const auto solve = [&] {
     decoy.key.reset();
-    if (all_identical(decoy.workload.inputs, input.inputs)) return false;
+    if (all_identical(decoy.workload.inputs, input.inputs)) return Likeness::kWhole;
     decoy.key = key_if_any(decoy.workload, assignment.problem_code);
-    return !decoy.key || !answers_agree(real.expected_for(), decoy.key->expected_for());
+    return decoy.key ? likeness_of(real.expected_for(), decoy.key->expected_for())
+                     : Likeness::kNone;
   };
   const bool ignores_seed = all_identical(decoy.workload.inputs, input.inputs);
-  bool differs = is_another();
-  if (!differs && decoy.is_generated && alter(decoy.workload, ignores_seed)) {
+  Likeness likeness = solve();
+  if (likeness != Likeness::kNone && decoy.is_generated && alter(decoy.workload, ignores_seed)) {
     decoy.is_generated = false;
-    differs = is_another();
+    likeness = solve();
   }
   if (decoy.is_generated) decoy.caution = caution_about(decoy.workload, input);
-  if (differs || may_agree(input, ignores_seed)) return decoy;
+  if (likeness == Likeness::kOfOneOutput)
+    decoy.caution =
+        "one output is the same for the decoy, so it could be kept from launch to launch";
+  if (likeness != Likeness::kWhole || may_agree(input, ignores_seed)) return decoy;
   const std::string passes = ", so a variant that kept its answer would pass";
   if (ignores_seed) {
-    decoy.mistake = input.problem->decoy ? "its decoy equals its input" + passes
-                                         : "its input is the same under every seed" + passes +
-                                               ". Leave the seeding to assay";
+    decoy.mistake = input.problem->decoy
+                        ? "its decoy equals its input" + passes
+                        : "its input is the same under every seed" + passes +
+                              ". Draw it at random, and leave the seeding to assay";
   } else if (assignment.input.empty() && !input.problem->decoy) {
-    decoy.mistake = "a second input has the same answer" + passes + ". Draw it from a wider range";
+    decoy.mistake = "a second input has the same answer" + passes +
+                    ". Draw an input on which the answer varies";
   } else {
     // As where a search of the user's data finds nothing, which is no fault of the problem's.
     decoy.caution = "the decoy has the same answer as this input" + passes;

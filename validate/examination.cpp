@@ -140,7 +140,9 @@ void Examination::judge_on_decoy(Candidate& candidate, const Sample& sample) {
       candidate.right_decoy_digests.insert(sample.digest);
     } else if (!candidate.lapse) {
       for (auto& [name, array] : outputs) array = array.clone();
-      candidate.lapse = {verdict, std::move(outputs), candidate.decoy_launches};
+      const bool kept =
+          candidate.key->judge(candidate.result.accuracy, outputs).status == Status::kPass;
+      candidate.lapse = {verdict, std::move(outputs), candidate.decoy_launches, kept};
     } else if (candidate.right_decoy_digests.empty()) {
       // Always wrong on a decoy that no generator made, which may break what the variant relies on.
       candidate.decoy_key = nullptr;
@@ -153,14 +155,18 @@ void Examination::judge_on_decoy(Candidate& candidate, const Sample& sample) {
 // wrong on both.
 void Examination::settle_lapse(Candidate& candidate) const {
   if (!candidate.lapse || !candidate.passing() || candidate.launches.empty()) return;
-  if (!decoy_.is_generated && candidate.right_decoy_digests.empty()) return;
+  if (!decoy_.is_generated && candidate.right_decoy_digests.empty() && !candidate.lapse->kept)
+    return;
   Verdict& verdict = candidate.result.verdict;
   verdict = combined(verdict, candidate.lapse->verdict);
   verdict.reason.insert(
-      0, fmt::format(
-             "wrong on the decoy input {}, and right on its other launches (a race, state kept "
-             "between launches, or values that it cannot take?): ",
-             candidate.lapse->launch == 1 ? "in its warm-up" : "between two samples"));
+      0,
+      candidate.lapse->kept
+          ? "gave the real input's answer to the decoy, so it does not read its arguments: "
+          : fmt::format(
+                "wrong on the decoy input {}, and right on its other launches (a race, state kept "
+                "between launches, or values that it cannot take?): ",
+                candidate.lapse->launch == 1 ? "in its warm-up" : "between two samples"));
   save(candidate, *candidate.decoy_key, candidate.lapse->outputs);
   candidate.lapse.reset();
 }

@@ -60,6 +60,7 @@ struct Candidate {
     Verdict verdict;
     Arrays outputs;
     int launch = 0;
+    bool kept = false;  // the outputs are right for the real input
   };
   std::optional<Lapse> lapse;
 

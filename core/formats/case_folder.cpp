@@ -44,6 +44,20 @@ Array with_declared_shape(const ArraySpec& spec, const Params& params, const Arr
       spec.is_late() ? "have one axis" : "be " + format_shape(array_shape(spec, params))));
 }
 
+// The inputs, and the outputs that have an expected value beside them, as a saved failure's do.
+std::vector<fs::path> arrays_of_unlisted(const fs::path& folder) {
+  std::vector<fs::path> files;
+  std::error_code ignored;
+  for (const fs::path& file : fs::directory_iterator(folder / "input", ignored))
+    files.push_back(file);
+  for (const fs::path& file : fs::directory_iterator(folder / "expected", ignored)) {
+    for (const char* subfolder : {"output", "expected", "bound"})
+      files.push_back(folder / subfolder / file.filename());
+  }
+  std::erase_if(files, [](const fs::path& file) { return file.extension() != ".npy"; });
+  return files;
+}
+
 }  // namespace
 
 CaseFolder read_case_folder(const fs::path& folder) {
@@ -74,6 +88,13 @@ CaseFolder read_case_folder(const fs::path& folder) {
 void write_case_folder(const fs::path& folder, const Workload& workload, std::string_view accuracy,
                        std::map<std::string, Arrays> more) {
   CaseFile file{workload.problem->name, workload.params, std::string(accuracy)};
+  // A default that is a path would give the home folder away, and need not be stated.
+  for (const Param& param : workload.problem->params) {
+    const auto* text = std::get_if<std::string>(&param.default_value);
+    if (text != nullptr && text->starts_with('/') &&
+        file.params.at(param.name) == param.default_value)
+      file.params.erase(param.name);
+  }
   more["input"] = workload.inputs;
   more.try_emplace("output");
   for (const auto& [subfolder, arrays] : more) {
@@ -93,13 +114,7 @@ std::vector<fs::path> files_of_case(const fs::path& folder) {
   } catch (const InputError&) {
     return {};
   }
-  const bool is_listed = !files.empty();  // otherwise its arrays are all that is known
-  for (const char* subfolder : {"input", "output", "expected", "bound"}) {
-    std::error_code ignored;
-    for (const fs::path& file : fs::directory_iterator(folder / subfolder, ignored)) {
-      if (!is_listed && file.extension() == ".npy") files.push_back(file);
-    }
-  }
+  if (files.empty()) files = arrays_of_unlisted(folder);
   files.push_back(folder / "case.json");
   return files;
 }

@@ -70,6 +70,9 @@ std::string reference_change(const CaseResult& before, const CaseResult& after) 
                        before.plain_tolerance.empty() ? "derived" : before.plain_tolerance,
                        after.plain_tolerance);
   }
+  const bool has_marks = !before.reference.input.empty() && !after.reference.input.empty();
+  if (has_marks && !has_sums && before.seed == after.seed && is_failure(before.verdict.status))
+    return "OLD failed on another input from the same seed";
   return has_sums ? change_of_sums(before.reference, after.reference) : "";
 }
 

@@ -81,14 +81,17 @@ bool looks_secret(std::string_view name, const std::string& value) {
   const std::string words = "_" + lower_case(name) + "_";
   if (has_one_of(words, "secret passw passphrase credential pwd_ api_key apikey access_key"))
     return true;
-  // Kernels have keys, tokens and passes too, whose macros are sizes or types.
-  const bool is_size =
-      value.size() <= kLongestSize && value.find_first_not_of(kDigits) == std::string::npos;
-  const bool is_type =
+  // Kernels have keys, tokens and passes too, whose macros are sizes, switches or types.
+  const std::string stem = value.substr(0, value.find_last_not_of("1234") + 1);  // as of float4
+  const bool is_harmless =
+      (value.size() <= kLongestSize && value.find_first_not_of(kDigits) == std::string::npos) ||
       value.ends_with("_t") || has_one_of(value, "::") ||
-      std::ranges::count(split("int long short char unsigned float double half", ' '), value) > 0;
-  if (has_one_of(words, "key_ token_ auth_ authorization_ _pass_ _pat_ bearer cookie"))
-    return !is_size && !is_type;
+      std::ranges::count(
+          split("true false int uint long short char unsigned float double half", ' '), stem) > 0;
+  const bool is_named_so =
+      std::ranges::any_of(split("key_ token_ auth_ authorization_ _pass_ _pat_ cookie_", ' '),
+                          [&](const std::string& ending) { return words.ends_with(ending); });
+  if (is_named_so && words != "_pass_") return !is_harmless;
   const bool has_login =
       value.find("://") < value.find('@') && value.find('@') != std::string::npos;
   return has_login || has_random_run(value);
@@ -147,12 +150,16 @@ Results fit_to_share(Results results) {
   for (SourceFile& source : context.sources) clean(source.file);
   std::ranges::for_each(context.warnings, clean);
   for (CaseResult& result : results.cases) {
-    for (std::string* text : {&result.verdict.reason, &result.idea, &result.input, &result.saved_to,
-                              &result.reference.differs})
+    for (std::string* text :
+         {&result.verdict.reason, &result.idea, &result.input, &result.reference.differs})
       clean(*text);
+    result.saved_to = without_home(result.saved_to);
+    for (auto& [name, value] : result.params) {
+      if (auto* text = std::get_if<std::string>(&value)) *text = without_home(*text);
+    }
     std::ranges::for_each(result.warnings, clean);
     for (KernelTime& kernel : result.kernels) clean(kernel.name);
-    if (result.counters) clean(result.counters->report);
+    if (result.counters) result.counters->report = without_home(result.counters->report);
   }
   return results;
 }

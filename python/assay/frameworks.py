@@ -67,6 +67,8 @@ def set_precision(tf32: bool) -> None:
     cudnn.allow_tf32 = tf32
     if hasattr(cudnn, "conv"):
         cudnn.conv.fp32_precision = cudnn.rnn.fp32_precision = "tf32" if tf32 else "ieee"
+        on_cpu = torch.backends.mkldnn
+        on_cpu.conv.fp32_precision = on_cpu.rnn.fp32_precision = "ieee"
     matmul.allow_bf16_reduced_precision_reduction = False
     matmul.allow_fp16_reduced_precision_reduction = False
     if hasattr(matmul, "allow_fp16_accumulation"):

@@ -62,7 +62,7 @@ class Namespace:
         if not self.revision or not self.repository or not place.is_relative_to(self.repository):
             return None
         earlier = self.revision / place.relative_to(self.repository)
-        return earlier if earlier.exists() else None
+        return earlier if earlier.exists() and earlier.resolve() != place else None
 
     def has_rival_of(self, one: Seen) -> bool:
         if one.importer is self or (self.revision and "__assay_script__" in vars(one.module)):

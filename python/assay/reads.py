@@ -7,7 +7,6 @@ import importlib.util
 import os
 import sys
 import sysconfig
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,8 @@ from typing import Any
 from .errors import PACKAGE
 
 PACKAGES = {Path(sysconfig.get_path(name)) for name in ("purelib", "platlib")}
-SYSTEM = ("/proc", "/sys", "/dev", "/etc", "/run", "/var", "/usr", tempfile.gettempdir())
+SYSTEM = ("/proc", "/sys", "/dev", "/etc", "/run", "/var", "/usr")
+CACHES = ("/.cache/", "/.triton/", "/.cupy/", "/.nv/", "/.git/", "/torchinductor_")
 INTERPRETER = (PACKAGE, sysconfig.get_path("stdlib"), *map(str, PACKAGES))
 
 
@@ -30,7 +30,7 @@ def matters(file: str) -> bool:
     places = (str(Path.cwd()), *sys.path)
     own = [one for one in places if one != "/" and is_under(file, (one,))]
     inside = file.removeprefix(max(own, key=len, default=""))
-    return "/." not in inside and (bool(own) or not is_under(file, SYSTEM))
+    return not any(one in inside for one in CACHES) and (bool(own) or not is_under(file, SYSTEM))
 
 
 class Reads:

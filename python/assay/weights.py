@@ -12,6 +12,10 @@ def weights_of(model: Any) -> dict[str, Any]:
     return {**dict(model.named_parameters()), **dict(model.named_buffers())}
 
 
+def is_constant(tensor: Any) -> bool:
+    return bool(tensor.numel() > 0 and (tensor == tensor.flatten()[0]).all())
+
+
 def vary_constants(model: Any) -> None:
     """A norm begins with weights of 1 and a bias of 0, where leaving them out changes nothing.
 
@@ -20,38 +24,42 @@ def vary_constants(model: Any) -> None:
     learned = dict(model.named_parameters())
     for name, tensor in weights_of(model).items():
         adjustable = name in learned or name.endswith(("running_mean", "running_var"))
-        if not adjustable or not tensor.is_floating_point() or tensor.numel() == 0:
-            continue
-        constant = tensor.flatten()[0].item()
-        if (tensor == constant).all():
+        if adjustable and tensor.is_floating_point() and is_constant(tensor):
+            constant = tensor.flatten()[0].item()
             generator = torch.Generator().manual_seed(zlib.crc32(name.encode()))
             offsets = torch.rand(tensor.shape, generator=generator) - 0.5
             tensor.copy_(constant + (constant or 1) * offsets)
 
 
-def counterparts(model: Any, solution: Any) -> dict[str, Any]:
-    """By the model's names, the solution's tensor for each weight.
+def hold_same(first: Any, second: Any, in_any_order: bool = False) -> bool:
+    ones, others = (one.flatten().cpu().to(first.dtype) for one in (first, second))
+    if in_any_order:
+        ones, others = ones.sort().values, others.sort().values
+    return bool(torch.equal(ones, others))
 
-    That is the one of the same name and size. Failing that, it is one that began with the same
-    values: by preference one whose name ends alike, and otherwise the first.
-    """
+
+def counterparts(model: Any, solution: Any) -> dict[str, Any]:
+    """By the model's names, the solution's tensors that are to get those weights."""
     own, left = weights_of(model), weights_of(solution)
-    found = {
-        name: left.pop(name)
-        for name, tensor in own.items()
-        if name in left and left[name].squeeze().shape == tensor.squeeze().shape
-    }
-    for same_ending in (True, False):
-        for name, tensor in own.items():
-            candidates = (
-                other
-                for other, theirs in left.items()
-                if (other.endswith(name.rpartition(".")[2]) or not same_ending)
-                and torch.equal(theirs.flatten().cpu().to(tensor.dtype), tensor.flatten().cpu())
-            )
-            if name not in found and (other := next(candidates, None)):
+    found = {}
+
+    def match_by_value(names: list[str]) -> None:
+        for name in names:
+            if other := next((key for key, one in left.items() if hold_same(own[name], one)), None):
                 found[name] = left.pop(other)
-    return found
+
+    # A layer that was inlined may have taken the name of another weight.
+    match_by_value([name for name in own if name not in left and not is_constant(own[name])])
+    for name, tensor in own.items():
+        if name not in found and name in left and left[name].squeeze().shape == tensor.squeeze().shape:
+            found[name] = left.pop(name)
+    match_by_value([name for name in own if name not in found])
+    # One that has these values already may have rearranged them, as by a transpose.
+    return {
+        name: target
+        for name, target in found.items()
+        if is_constant(own[name]) or not hold_same(own[name], target, in_any_order=True)
+    }
 
 
 def settle_weights(model: Any, solution: Any = None) -> None:

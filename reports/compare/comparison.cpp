@@ -57,7 +57,7 @@ Evidence settled_by_kernel_time(Evidence of_times, const Measurement& before,
     return of_times;
   sensitivity.least_s =
       std::max(kLeastKernelDifferenceS, sensitivity.threshold * median(before.medians_s));
-  sensitivity.unseen_noise = kKernelNoise;
+  sensitivity.unseen_noise = std::min(sensitivity.unseen_noise, kKernelNoise);
   const Change change = evidence_of_processes(before.busy_s, after.busy_s, sensitivity).change;
   if (change == (of_times.relative > 0.0 ? Change::kSlower : Change::kFaster)) {
     of_times.change = change;
@@ -78,10 +78,13 @@ Evidence judge_times(const Measurement& before, const Measurement& after, const 
   // Google Benchmark's times are means over many iterations, and can be a nanosecond.
   const bool has_our_clock = whole.before->validated || whole.after->validated;
   const auto is_gated = [](const CaseResult& result) { return result.on_gpu && result.gated; };
-  const Sensitivity sensitivity{
-      options.threshold.value_or(kDefaultThreshold), has_our_clock ? kLeastDifferenceS : 0,
-      whole.validated() && is_gated(*before.result) && is_gated(*after.result) ? kGatedNoise
-                                                                               : kHostNoise};
+  Sensitivity sensitivity{options.threshold.value_or(kDefaultThreshold),
+                          has_our_clock ? kLeastDifferenceS : 0};
+  // Whoever names a threshold knows their machine.
+  if (!options.threshold) {
+    const bool gated = whole.validated() && is_gated(*before.result) && is_gated(*after.result);
+    sensitivity.unseen_noise = gated ? kGatedNoise : kHostNoise;
+  }
   Evidence evidence = settled_by_kernel_time(evidence_of_cases(before, after, sensitivity), before,
                                              after, sensitivity);
   if (whole.paired) {

@@ -48,10 +48,11 @@ TEST(Decoys, FloatsAreScaledWhereAnotherSeedGivesTheSameAnswer) {
   EXPECT_EQ(decoy_of(reducing(DType::kFloat32, Reduction::kMax, draw_digits)), "0.75");
 }
 
-TEST(Decoys, AGeneratorsIntegersAreLeftAndTheProblemIsRefused) {
+TEST(Decoys, IntegersAreScaledOnlyIfTheyWereDrawn) {
   EXPECT_TRUE(contains(decoy_of(reducing(DType::kInt32, Reduction::kSum, count_up)),
                        "the same under every seed"));
-  EXPECT_TRUE(contains(decoy_of(reducing(DType::kInt32, Reduction::kMax, draw_digits)),
+  EXPECT_EQ(decoy_of(reducing(DType::kInt32, Reduction::kMax, draw_digits)), "0.66");  // 6 of 9
+  EXPECT_TRUE(contains(decoy_of(reducing(DType::kBool, Reduction::kMax)),
                        "a second input has the same answer"));
   EXPECT_EQ(decoy_of(reducing(DType::kInt32, Reduction::kMax)), "0.74");  // 74 of 99
 }

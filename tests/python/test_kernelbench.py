@@ -1,5 +1,9 @@
 """Files in KernelBench's form."""
 
+import torch
+from assay.weights import settle_weights
+from torch import nn
+
 PROBLEM = """
     import torch
     from torch import nn
@@ -81,6 +85,25 @@ def test_a_solution_gets_the_weights_by_name_and_must_use_those_of_a_norm(assay_
         "run --samples 1 " + " ".join(f"--with {name}.py" for name in names),
         {"reordered": ("pass", ""), "no_scale": ("wrong", ""), "no_shift": ("wrong", "")},
     )
+
+
+def test_weights_that_a_solution_renames_or_rearranges_are_found():
+    model = nn.Sequential(nn.Linear(4, 4), nn.LayerNorm(4), nn.LayerNorm(4), nn.Linear(4, 4))
+    model.bias = nn.Parameter(torch.randn(4))
+    solution = nn.Sequential(nn.Linear(4, 4))
+    solution[0].load_state_dict({"weight": model[0].weight.T, "bias": model[0].bias})
+    renamed = {
+        "gamma": model[1].weight,
+        "weight": model[2].weight,
+        "bias": model[3].bias,
+        "extra": model.bias,
+    }
+    for name, tensor in renamed.items():
+        setattr(solution, name, nn.Parameter(tensor.clone()))
+    settle_weights(model.requires_grad_(False), solution.requires_grad_(False))
+    assert torch.equal(solution[0].weight, model[0].weight.T)
+    assert all(torch.equal(getattr(solution, name), one) for name, one in renamed.items())
+    assert not torch.equal(solution.gamma, solution.weight)
 
 
 def test_a_solution_alone_asks_for_its_problem(assay_program):

@@ -262,7 +262,7 @@ def test_a_stored_reference_follows_what_it_has_captured(assay_program):
         problem.variant(lambda x: x * 2, name="by_two", device="cpu")
         """,
     )
-    for weight, status, entries in (("2", "pass", 1), ("2", "pass", 1), ("3", "wrong", 2)):
+    for weight, status, entries in (("2", "pass", 2), ("2", "pass", 2), ("3", "wrong", 4)):
         assay_program.write("weight.txt", weight)
         assay_program.expect("validate --with scaled.py", {"by_two": (status, "")})
         assert len(list((assay_program.folder / "cache/references").iterdir())) == entries

@@ -40,15 +40,27 @@ def test_ab_judges_each_version_by_its_own_reference(assay_program):
 
 
 def test_ab_sees_an_edit_of_a_problem_that_has_its_own_file(assay_program):
-    assay_program.write("problem.py", SCALED.format("2, 1e-6, 0"))
+    beside = "    open(__file__.replace('problem.py', 'untracked.txt'))"
+    assay_program.write("problem.py", SCALED.format("2, 1e-6, 0") + beside)
     assay_program.write("mine.py", "    from problem import *" + VARIANT)
     git = "git init -q && git add . && git -c user.name=a -c user.email=a@example.com commit -qm a"
     subprocess.run(git, shell=True, cwd=assay_program.folder, check=True)
+    assay_program.write("untracked.txt", "")
     words = "HEAD:mine.py mine.py --with problem.py --samples 3 --threshold 9000%"
     assert compared(assay_program, words)[:2] == (0, "same")
     assay_program.write("problem.py", SCALED.format("30, 1e-6, 0"))
     assert compared(assay_program, words)[:2] == (1, "incomparable")
     assert not list((assay_program.folder / "cache/revisions").iterdir())
+
+
+def test_ab_calls_nothing_fixed_by_a_problem_that_the_revision_lacks(assay_program):
+    variant = "import assay\nassay.variant('scaled', name='mine', device='cpu')(lambda x: x * {})"
+    assay_program.write("mine.py", variant.format(2))
+    git = "git init -q && git add . && git -c user.name=a -c user.email=a@example.com commit -qm a"
+    subprocess.run(git, shell=True, cwd=assay_program.folder, check=True)
+    assay_program.write("mine.py", variant.format(3))
+    assay_program.write("moved.py", SCALED.format("3, 1e-6, 0"))
+    assert compared(assay_program, "HEAD:mine.py mine.py --with moved.py")[:2] == (1, "incomparable")
 
 
 def test_ab_samples_on_past_a_stall(assay_program):
@@ -83,6 +95,17 @@ def test_inputs_that_seed_themselves_let_no_kept_answer_pass(assay_program):
         fixed = functools.partial(np.random.default_rng, 0)
         add("total", lambda: {"x": fixed().random((99, 9))}, lambda x: x.sum(0), rtol=1e-9)
         add("order", lambda: {"x": fixed().integers(0, 999, 99)}, lambda x: np.sort(x))
+
+        X = np.random.rand(99, 9)
+        closed = assay.Problem("closed", lambda: X, lambda x: x.sum(0), rtol=1e-9)
+        closed.variant(lambda x: X.sum(0), name="at_import", device="cpu")
+
+        make = lambda: {"x": np.random.rand(99), "n": fixed().integers(0, 999, 99)}
+        both = assay.Problem("both", make, lambda x, n: (2 * x, np.sort(n)), rtol=1e-9)
+        both.variant(lambda x, n: (2 * x, np.sort(n)), name="honest", device="cpu")
+        once = {}
+        keeps_one = lambda x, n: (2 * x, once.setdefault(0, np.sort(n)).copy())
+        both.variant(keeps_one, name="keeps_one", device="cpu")
         """,
     )
     assay_program.expect(
@@ -90,7 +113,10 @@ def test_inputs_that_seed_themselves_let_no_kept_answer_pass(assay_program):
         {
             "total/honest": ("pass", ""),
             "total/keeps": ("wrong", "the answer to the decoy"),
-            "order/keeps": ("unjudged", "Leave the seeding to assay"),
+            "order/keeps": ("unjudged", "leave the seeding to assay"),
+            "closed/at_import": ("wrong", "does not read its arguments"),
+            "both/honest": ("pass", ""),
+            "both/keeps_one": ("wrong", "out1"),
         },
     )
 
@@ -124,13 +150,13 @@ def test_resuming_sees_an_edit_of_what_a_variant_imports_or_reads(assay_program)
             import kernel
             with open("log.txt", "a") as log:
                 log.write("launched")
-            return kernel.FACTOR * x * float(open("scale.txt").read())
+            return kernel.FACTOR * x * float(open(".scale.txt").read())
         """,
     )
     resume = "run --with late.py --out o --samples 2 --resume"
-    for edited in ("kernel.py", "scale.txt"):
+    for edited in ("kernel.py", ".scale.txt"):
         assay_program.write("kernel.py", "FACTOR = 2")
-        assay_program.write("scale.txt", "1")
+        assay_program.write(".scale.txt", "1")
         assert assay_program(resume + " --overwrite").returncode == 0
         assay_program.write("log.txt", "")
         assert "keeping 1 case" in assay_program(resume).stderr

@@ -40,6 +40,7 @@ Series on_cpu(double time_s, int threads = 2, const std::string& cpu = "Chip") {
 TEST(Compare, OneProcessOnTheHostMustBeHalfAsSlowAgain) {
   EXPECT_EQ(outcome(on_cpu(1), on_cpu(1.49)), "inconclusive passes");
   EXPECT_EQ(outcome(on_cpu(1), on_cpu(1.51)), "slower fails");
+  EXPECT_EQ(outcome(on_cpu(1), on_cpu(1.11), {.threshold = 0.1}), "slower fails");
 }
 
 TEST(Compare, CpuCasesOnOtherThreadsOrAnotherCpuAreIncomparable) {
@@ -71,6 +72,7 @@ TEST(Compare, AnotherReferenceOrAWiderBoundIsIncomparableEvenWhereOldFailed) {
   }
   EXPECT_EQ(against(Status::kPass, {100.0000001, 50, 0.5e-3, 99}), "same passes");
   EXPECT_EQ(against(Status::kPass, {70, 60, 2e-3, 99}, "b"), "same passes");
+  EXPECT_EQ(against(Status::kWrong, sums, "b"), "incomparable fails");
   EXPECT_EQ(against(Status::kWrong, sums), "fixed passes");
 }
 

@@ -29,9 +29,9 @@ TEST(Sharing, TheValueOfASecretIsHiddenAndThatOfASizeOrATypeIsNot) {
     EXPECT_TRUE(shared_command(secret).ends_with("=***'")) << shared_command(secret);
   }
   for (const std::string harmless :
-       {"-DNUM_TOKENS=128", "-DMAX_TOKEN=4096", "-DKEY=uint64_t", "-DKEY_TYPE=float", "-DPASSES=3",
-        "-DBLOCK=256", "--set key=random", "--cflag=-gencode=arch=compute_90a,code=sm_90a",
-        "-DCOUNT=100000000000000000000"}) {
+       {"-DNUM_TOKENS=128", "-DMAX_TOKEN=4096", "-DKEY=uint64_t", "-DKEY_TYPE=Pair", "-DKEY=uint2",
+        "-DPASS=forward", "-DUSE_AUTH=true", "-DPASSES=3", "-DBLOCK=256", "--set key=random",
+        "--cflag=-gencode=arch=compute_90a,code=sm_90a", "-DCOUNT=100000000000000000000"}) {
     EXPECT_EQ(shared_command(harmless), harmless);
   }
 }
