@@ -19,6 +19,7 @@ units += {'formats': files(
   'table_header.cpp',
   'table_number.cpp',
   'table_remarks.cpp',
+  'table_summary.cpp',
   'table_text.cpp',
   'table_units.cpp',
 )}

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "core/format.hpp"
-#include "core/formats/table_number.hpp"
 #include "core/formats/table_parts.hpp"
 #include "core/text.hpp"
 

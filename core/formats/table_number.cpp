@@ -1,7 +1,5 @@
-#include "core/formats/table_number.hpp"
-
+// Numbers as tables spell them.
 #include <charconv>
-#include <cstdlib>
 
 #include "core/formats/table_parts.hpp"
 
@@ -12,53 +10,17 @@ std::size_t leading_digits(std::string_view text) {
   return std::ranges::find_if(text, [](char c) { return c < '0' || c > '9'; }) - text.begin();
 }
 
-std::optional<double> plain_number(std::string_view text) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (text.empty() || end != text.data() + text.size()) return std::nullopt;
-  // Past the range of a double, strtod gives zero or infinity.
-  return error == std::errc{} ? value : std::strtod(std::string(text).c_str(), nullptr);
-}
-
-std::optional<Number> ungrouped_number(std::string_view cell) {
+// What parts the digits at the start into threes, as in "1,234,567.5"; 0 if nothing does.
+char grouping_in(std::string_view cell, char known) {
   const std::size_t digits = leading_digits(cell);
-  const std::string_view rest = cell.substr(digits);
-  const char mark = rest.starts_with('.') || rest.starts_with(',') ? rest[0] : '\0';
-  if (const auto value = plain_number(cell)) return Number{*value, mark};
-  if (digits == 0 && mark == 0) return std::nullopt;
-  if (mark == ',' && leading_digits(rest.substr(1)) == 0) return std::nullopt;
-  std::string text(cell);
-  if (mark == ',') text[digits] = '.';
-  const std::size_t exponent = mark == 0 ? digits : digits + 1 + leading_digits(rest.substr(1));
-  if (text[exponent] == 'D' || text[exponent] == 'd') text[exponent] = 'e';
-  // Fortran drops the letter from an exponent of three digits.
-  const bool has_sign = text[exponent] == '+' || text[exponent] == '-';
-  if (has_sign && mark != 0 && digits <= 1 && exponent + 4 == text.size())
-    text.insert(exponent, "e");
-  const auto value = plain_number(text);
-  return value ? std::optional(Number{*value, mark}) : std::nullopt;
-}
-
-std::optional<Number> grouped_number(std::string_view cell, char known_grouping) {
-  const std::size_t digits = leading_digits(cell);
-  if (digits == 0 || digits > 3 || digits == cell.size() || cell[0] == '0') return std::nullopt;
-  const char grouping = cell[digits];
-  const bool is_mark = grouping == '.' || grouping == ',';
-  if (!is_mark && grouping != '\'' && grouping != ' ') return std::nullopt;
-  std::string_view rest = cell.substr(digits);
-  int groups = 0;
-  for (; rest.starts_with(grouping) && leading_digits(rest.substr(1)) == 3; ++groups)
-    rest.remove_prefix(4);
-  if (groups == 0 || rest.starts_with(grouping)) return std::nullopt;
-  if (!rest.empty() && rest[0] != '.' && rest[0] != ',') return std::nullopt;
-  if (is_mark && groups == 1 && rest.empty() && grouping != known_grouping) return std::nullopt;
-
-  std::string text(cell.substr(0, cell.size() - rest.size()));
-  std::erase(text, grouping);
-  const std::optional<Number> number = ungrouped_number(text.append(rest));
-  const char other_mark = grouping == '.' ? ',' : '.';
-  if (!number) return std::nullopt;
-  return Number{number->value, is_mark ? other_mark : number->mark, grouping};
+  if (digits == 0 || digits > 3 || digits + 4 > cell.size() || cell[0] == '0') return 0;
+  const char mark = cell[digits];
+  if (std::string_view(".,' \xA0").find(mark) == kNone) return 0;
+  if ((mark == '.' || mark == ',') && cell.size() == digits + 4 && mark != known) return 0;
+  cell.remove_prefix(digits);
+  while (cell.starts_with(mark) && leading_digits(cell.substr(1)) == 3) cell.remove_prefix(4);
+  const bool ends_well = cell.empty() || cell[0] == '.' || cell[0] == ',';
+  return ends_well && cell.find(mark) == kNone ? mark : '\0';
 }
 
 }  // namespace
@@ -66,10 +28,26 @@ std::optional<Number> grouped_number(std::string_view cell, char known_grouping)
 std::optional<Number> number_in(std::string_view cell, char grouping) {
   const bool negative = cell.starts_with('-');
   if (negative || cell.starts_with('+')) cell.remove_prefix(1);
-  if (cell.starts_with('-')) return std::nullopt;
-  std::optional<Number> number = grouped_number(cell, grouping);
-  if (!number) number = ungrouped_number(cell);
-  if (number && negative) number->value = -number->value;
+  if (cell.empty() || cell[0] == '-' || cell.ends_with(',')) return std::nullopt;
+  Number number{.grouping = grouping_in(cell, grouping)};
+  std::string text(cell);
+  if (number.grouping != 0) std::erase(text, number.grouping);
+  if (number.grouping == '.') number.mark = ',';
+  if (number.grouping == ',') number.mark = '.';
+  std::size_t at = leading_digits(text);
+  if (text[at] == '.' || text[at] == ',') {
+    number.mark = std::exchange(text[at], '.');
+    at += 1 + leading_digits(std::string_view(text).substr(at + 1));
+    // Fortran drops the letter from an exponent of three digits.
+    const bool lacks_letter = at + 4 == text.size() && text.find_first_of("+-") == at;
+    if (lacks_letter && leading_digits(text) <= 1) text.insert(at, "e");
+  }
+  if (text[at] == 'D' || text[at] == 'd') text[at] = 'e';
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number.value);
+  if (end != text.data() + text.size()) return std::nullopt;
+  // Past the range of a double, strtod gives zero or infinity.
+  if (error != std::errc{}) number.value = std::strtod(text.c_str(), nullptr);
+  if (negative) number.value = -number.value;
   return number;
 }
 

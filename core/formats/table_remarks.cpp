@@ -1,106 +1,103 @@
-// What the titles and comments above a table's rows say of its columns.
-#include <ranges>
-
+// What the titles and comments above a table's rows say of its columns. A remark of enough words is
+// a header unless something shows that it is none, so a gap in kProse costs only a refusal.
 #include "core/formats/table_parts.hpp"
 
 namespace assay::table {
 namespace {
 
-constexpr std::string_view kProse =
-    " a all an and are as at by for from in is my no not of on some the this to via with cloud "
-    "comment coordinate created data dataset example exported file generated header input list "
-    "made model note output particle point position random result run sample scan set simulation "
-    "sphere survey table test title today unit version written ";
+constexpr std::string_view kKeys = " author source title note comment date project unit units ";
+constexpr std::string_view kTopics = " comment header file title results simulation conditions ";
+constexpr std::string_view kLists = " columns cols fields format header variables ";
+constexpr std::string_view kLayouts = " column yx zyx xyzi xyzrgb polar spherical cylindrical ";
+constexpr std::string_view kQuantities =
+    " x y z r t id index time position positions velocity velocities speed mass masses charge "
+    "radius radii angle theta phi distance height depth east north lat latitude lon longitude ";
 
-bool is_of_prose(const std::string& name) {
-  const auto is_common = [](const std::string& w) {
-    return is_among(w, kProse) || is_among(w.substr(0, w.find_last_not_of('s') + 1), kProse);
-  };
-  return name.find_first_of("0123456789+-") == 0 || name.find_first_of(":=") != kNone ||
-         name.ends_with('.') || std::ranges::any_of(words_in(name, '_'), is_common);
+// Those that are named, and not given a value as in "box x=9".
+Words quantities_in(Words words, const TableInput& wanted) {
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const bool is_one = is_among(words[i], kQuantities) || column_named(words[i], wanted) != kNone;
+    if (!is_one || (i + 1 < words.size() && starts_with_digit(words[i + 1]))) words[i].clear();
+  }
+  std::erase(words, "");
+  return words;
 }
 
-// "east north" or "time of flight, px, py", but neither "made today" nor "Stanford bunny".
-std::optional<Header> list_of_names(const Line& line, const Cells& row, const TableInput& wanted) {
-  const auto is_symbol = [](auto& n) { return n == "a" || (n.size() < 3 && !is_of_prose(n)); };
-  const auto is_long = [](const std::string& name) { return name.size() > 4; };
-  const bool has_one_capital = line.text.find_last_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ") == 0;
-  const std::size_t least = std::max<std::size_t>(required_columns(wanted), 2);
-  for (const char separator : kSeparators) {
-    Header header = header_with(line, separator, wanted);
-    const std::vector<std::string>& names = header.names;
-    const auto last = names | std::views::reverse | std::views::take(row.size());
-    const bool ends_in_symbols = row.size() > least && std::ranges::all_of(last, is_symbol);
-    if (names.size() < least || (names.size() > row.size() && !ends_in_symbols)) continue;
-    const auto spare = separator != ' ' && names.size() == row.size() ? std::ssize(row) / 4 : 0;
-    const bool is_prose =
-        std::ranges::count_if(names, is_of_prose) > spare ||
-        (has_one_capital && names.size() == least && std::ranges::all_of(names, is_long));
-    const bool has_verb = std::ranges::count(names, "is") > 0;
-    if (!is_prose || (std::ranges::count_if(names, is_symbol) > 1 && !has_verb)) return header;
-  }
-  return std::nullopt;
+// "Points as x, y and z in metres". Another order, as in "sorted by z y x", may mean anything.
+bool is_in_order(Words words, const Cells& row, const TableInput& wanted) {
+  words = without(without(words, " and "), kOfPlace);
+  std::erase_if(words, is_unit);
+  const std::size_t width = std::ranges::count_if(row, is_number);
+  const Words names = quantities_in(words, wanted);
+  for (std::size_t i = 0; i < names.size(); ++i)
+    if (column_named(names[i], wanted) != i) return false;
+  return names.size() == width && header_in_sentence({words}, width, wanted);
 }
 
-// Names scattered through prose, or numbered as in "1: x, 2: y". Unless they are the wanted columns
-// in their order, and one for each number, the header that they make has no names.
-std::optional<Header> mentioned_names(const std::vector<Line>& remarks, const Cells& row,
-                                      const TableInput& wanted) {
-  Header header{.in_prose = true};
-  std::optional<Header> listed;  // "Column 1: time", or "columns: mass, position"
-  std::vector<std::size_t> order;
-  for (const Line& line : remarks) {
-    const auto words = words_in(with_replaced(std::string(line.text, 0, 999), " = ", "="), '=');
-    if (words.size() > 2 && words[0].starts_with("column") && line.text.find(':') != kNone)
-      listed = Header{.line = line.number, .in_prose = true};
-    if (std::ranges::count(words, "against") + std::ranges::count(words, "vs") > 0) continue;
-    for (const std::string& word : words) {
-      const std::size_t column = column_named(word, wanted);
-      if (column != kNone && std::ranges::count(order, column) == 0) {
-        order.push_back(column);
-        header.names.push_back(lower_case(wanted.columns[column]));
-        header.labels.emplace_back();
-        header.line = line.number;
-      }
-      if (header.line == line.number) header.labels.back() += word + " ";
-    }
-  }
-  const std::size_t required = required_columns(wanted);
-  const bool in_order = std::ranges::is_sorted(order);
-  const bool too_few = order.size() < std::clamp<std::size_t>(required, 2, 3);
-  if (too_few || (in_order && 2 * order.size() <= required)) return listed;
-  if (!in_order || std::ssize(order) != std::ranges::count_if(row, is_number)) header.names.clear();
-  return header;
+// Whether a remark without the wanted names may hold others. `key` is what stands before a colon.
+bool may_be_names(const Words& words, std::string_view key, const TableInput& wanted) {
+  const std::size_t numbers = std::ranges::count_if(words, starts_with_digit);
+  const std::size_t names = words.size() - numbers;
+  if (names == 0 || is_among(key, kKeys)) return false;
+  if (quantities_in(words, wanted).size() >= std::min<std::size_t>(words.size(), 2)) return true;
+  if (has_any(words, kLayouts) || (has_any(words, " 1 ") && has_any(words, " 2 "))) return true;
+  if (names > 1 && is_among(key, kLists)) return true;
+  if (numbers > 0 || has_any(words, kProse) || has_any(words, kTopics)) return false;
+  const std::size_t others = 2 * std::ranges::count(words, "in") + (key.empty() ? 0 : 1);
+  return names >= std::max<std::size_t>(required_columns(wanted), 2) + others;
+}
+
+enum class Claim : std::uint8_t { kNothing, kPossible, kLikely, kSure };
+
+std::pair<Claim, Header> claim_of(Line line, const Head& head, const TableInput& wanted) {
+  const Cells row = first_cells(head.body, head.separator);
+  const std::size_t colon = line.text.find_first_of(":=");
+  const std::string key = colon == kNone ? "" : lower_case(trim(line.text.substr(0, colon)));
+  if (is_among(key, kLists)) line.text = trim(line.text.substr(colon + 1));
+  const std::string text = with_replaced(std::string(line.text), ": ", ":");
+  const Words words = words_in(with_replaced(text + " ", ". ", "  "), "._");
+  const std::optional<Header> named = named_header({text, line.number}, wanted);
+  Header header = named.value_or(header_with({text, line.number}, separator_of(text), wanted));
+  const std::size_t names = header.names.size();
+  const bool is_named = named && !is_sentence(header, wanted);
+  const bool fits = names > 1 && names >= filled_width(row) && names <= row.size();
+  const bool is_title = std::ranges::count(head.titles, line.number, &Line::number) > 0;
+  const bool is_parted = fits && header.separator != ' ' && (is_title || !has_any(words, kProse));
+  if ((is_named ? names > row.size() : !is_parted) && is_in_order(words, row, wanted)) return {};
+  // In an XYZ file, whose rows start with an element, the line below the count is free text.
+  const bool is_free = head.count && is_title && !fits && row.size() == 4 && !is_number(row[0]);
+  if (!is_named && !is_parted && (is_free || !may_be_names(words, key, wanted))) return {};
+  if (named && !is_named) header = {.line = line.number, .in_prose = true};
+  if (is_named || (is_title && fits)) return {Claim::kSure, header};
+  return {is_parted || text.find_first_of("[(") != kNone ? Claim::kLikely : Claim::kPossible,
+          header};
 }
 
 }  // namespace
 
-std::optional<Header> header_in_remarks(const std::vector<Line>& remarks, const Cells& row,
-                                        const Head& head, const TableInput& wanted) {
-  const Header last =
-      header_with(head.titles.empty() ? Line{} : head.titles.back(), head.separator, wanted);
-  const std::size_t names = last.names.size();
-  const bool has_cells = head.separator != ' ' && names > 1 && names == filled_width(row) &&
-                         !last.names[0].ends_with(':');
-  std::optional<Header> list;
-  if (names > 1 && (has_cells || 2 * known_names(last, wanted) > names)) list = last;
-  if (list && !only_numbers_columns(last) && last.line == remarks.back().number) return list;
-  for (const Line& remark : std::views::reverse(remarks)) {
-    const std::string_view label = remark.text.substr(0, remark.text.find_first_of(":=") + 1);
-    const Line after{trim(remark.text.substr(label.size())), remark.number};
-    const bool is_labelled =
-        is_among(lower_case(label), " columns: cols: fields: format: header: variables= ");
-    const Line line =
-        is_labelled || (label.find('1') == kNone && named_header(after, wanted)) ? after : remark;
-    std::optional<Header> header = named_header(line, wanted);
-    if (header && header->names.size() > std::max(row.size(), known_names(*header, wanted)))
-      header = header_in_sentence(*header, filled_width(row), wanted);
-    if (header) return header;
-    const bool is_xyz_title =
-        head.count && head.separator == ' ' && row.size() == longest_run(row) + 1;
-    if (!list && !is_xyz_title) list = list_of_names(line, row, wanted);
+// Words of prose may follow the names, as in "y x in metres", but not come before one.
+bool is_sentence(const Header& header, const TableInput& wanted) {
+  Words lead = header.separator == ' ' ? header.names : Words{};
+  while (!lead.empty() && column_named(lead.back(), wanted) == kNone) lead.pop_back();
+  return has_any(lead, kProse) || has_any(lead, " and at in of then against versus vs ");
+}
+
+void take_header_from(const std::vector<Line>& remarks, Head& head, const TableInput& wanted) {
+  auto [best, separator] = std::pair(Claim::kPossible, ' ');
+  Words items;  // of a list with a line for each name, as in "Column 1: y" and "2. x"
+  for (const auto& [text, line] : remarks) {
+    const Words words = without(words_in(text, "."), " column col ");
+    const Words number{std::to_string(items.size() + 1)};
+    const bool is_item = words.size() > 1 && words_in(words[0]) == number && items.size() < 99;
+    if (is_item) items.emplace_back(text.substr(text.find(words[0]) + words[0].size() + 1));
+    const std::string whole = is_item ? "columns:" + join(items, "\t") : std::string(text);
+    const auto [claim, header] = claim_of({whole, line}, head, wanted);
+    // A second line of the same kind, without the wanted names, may hold the units of the first.
+    const bool is_alike = claim == best && header.separator == separator && separator != ' ';
+    const bool is_second = is_alike || is_row_of_units(cells_in(text, header.separator));
+    if (claim < best || (head.header && is_second && known_names(header, wanted) == 0)) continue;
+    std::tie(best, separator, head.header) = std::tuple(claim, header.separator, header);
   }
-  return list ? list : mentioned_names(remarks, row, wanted);
 }
 
 }  // namespace assay::table

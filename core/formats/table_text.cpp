@@ -1,5 +1,4 @@
-#include "core/formats/table_text.hpp"
-
+// From a table's bytes to its lines and their words.
 #include <iconv.h>
 
 #include "core/formats/file_kind.hpp"
@@ -8,41 +7,32 @@
 namespace assay::table {
 namespace {
 
-std::string utf8_from(const char* encoding, std::string& bytes) {
+std::string from_utf16(std::string& bytes) {
   std::string text(bytes.size() / 2 * 3, '\0');
-  char* from = bytes.data();
-  char* to = text.data();
-  std::size_t unread = bytes.size();
-  std::size_t room = text.size();
-  iconv_t converter = iconv_open("UTF-8", encoding);
+  auto [from, unread] = std::pair(bytes.data(), bytes.size());
+  auto [to, room] = std::pair(text.data(), text.size());
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
   if (reinterpret_cast<std::intptr_t>(converter) == -1) throw MachineError("iconv lacks UTF-16");
   iconv(converter, &from, &unread, &to, &room);
   iconv_close(converter);
   if (unread > 0) throw InputError("it is truncated or damaged UTF-16, or is not text");
-  text.resize(text.size() - room);
-  return text;
+  return text.substr(0, text.size() - room);
 }
 
 // Gives line ends, no-break spaces, the minus sign and the apostrophe their ASCII forms.
 void normalise(std::string& text) {
   static constexpr std::pair<std::string_view, char> kForms[] = {
-      {"\r\r\n", '\n'}, {"\r\n", '\n'},  {"\r", '\n'},    {"\uFEFF", 0},
-      {"\x1A", 0},      {"\f", ' '},     {"\u00A0", ' '}, {"\u202F", ' '},
-      {"\xA0", ' '},    {"\u2212", '-'}, {"\u2019", '\''}};
-  std::size_t kept = 0;
-  for (std::string_view rest = text; !rest.empty();) {
-    const auto is_next = [&](const auto& form) { return rest.starts_with(form.first); };
-    const bool is_plain = rest[0] >= ' ' && rest[0] <= '~';
-    const auto* form = is_plain ? std::end(kForms) : std::ranges::find_if(kForms, is_next);
-    const auto [from, to] =
-        form == std::end(kForms) ? std::pair(rest.substr(0, 1), rest[0]) : *form;
-    rest.remove_prefix(from.size());
-    // A no-break space between digits groups thousands, and must not come to part two columns.
-    const bool groups = to == ' ' && !is_plain && kept > 0 &&
-                        is_whole_number({&text[kept - 1], 1}) && is_whole_number(rest.substr(0, 1));
-    if (to != 0) text[kept++] = groups ? '\'' : to;
+      {"\r\r\n", '\n'}, {"\r\n", '\n'},  {"\r", '\n'},    {"\uFEFF", 0},   {"\x1A", 0},
+      {"\f", ' '},      {"\u00A0", ' '}, {"\u202F", ' '}, {"\u2212", '-'}, {"\u2019", '\''}};
+  for (const auto& [from, to] : kForms) {
+    for (std::size_t at = 0; (at = text.find(from, at)) != kNone; ++at) {
+      text.replace(at, from.size(), from.size(), '\0');
+      // A no-break space between digits groups thousands, and must not come to part two columns.
+      const std::string sides{at > 0 ? text[at - 1] : ' ', text[at + from.size()]};
+      text[at] = to == ' ' && is_whole_number(sides) ? '\'' : to;
+    }
   }
-  text.resize(kept);
+  std::erase(text, '\0');
 }
 
 bool is_empty_line(std::string_view text) {
@@ -55,11 +45,9 @@ bool is_empty_line(std::string_view text) {
 
 std::string decode(std::string bytes) {
   refuse_foreign_format(bytes);
-  // UTF-16 starts with its mark, or with an ASCII character. The rest spell ASCII alike.
-  const bool unmarked = bytes.size() > 1 && (bytes[0] == 0) != (bytes[1] == 0);
-  if (unmarked || bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
-    bytes = utf8_from(bytes[0] == 0 || bytes[0] == '\xFE' ? "UTF-16BE" : "UTF-16LE", bytes);
-  if (bytes.find('\0') != kNone) throw InputError("it is neither text nor a file of arrays");
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) bytes = from_utf16(bytes);
+  if (bytes.find('\0') != kNone)
+    throw InputError("it is neither text nor a file of arrays. Save a table as UTF-8");
   normalise(bytes);
   return bytes;
 }
@@ -73,10 +61,8 @@ std::string_view Lines::take(std::size_t bytes_before) {
 }
 
 std::optional<Line> Lines::next() {
-  while (!rest_.empty()) {
-    const std::string_view text = take(0);
-    if (!is_empty_line(text)) return Line{text, taken_};
-  }
+  while (!rest_.empty())
+    if (const std::string_view text = take(0); !is_empty_line(text)) return Line{text, taken_};
   return std::nullopt;
 }
 
@@ -96,11 +82,29 @@ std::optional<std::string_view> comment_in(std::string_view line) {
   if (line.starts_with("\"#") && line.find('"', 1) > 2) line.remove_prefix(1);
   if (line.substr(0, 1).find_first_of("#%!") == kNone && !line.starts_with("//")) return {};
   // A spreadsheet's #N/A or ##### in the first column is a bad value, not a comment.
-  const std::string_view first = line.substr(0, line.find_first_of(",;\t\" "));
+  const std::string_view first = line.substr(0, line.find_first_of(",;|\t\" "));
   const bool is_banner = first.find_first_not_of('#') == kNone &&
                          line.find_first_of(",;\t", first.size()) != first.size();
   if (is_missing_value(first) && !is_banner) return std::nullopt;
   return trim(line.substr(std::min(line.find_first_not_of("#%!/"), line.size())));
+}
+
+Words words_in(std::string_view text, std::string_view inner) {
+  std::string spaced = lower_case(text);
+  for (char& c : spaced)
+    if ((c & 0x80) == 0 && std::isalnum(c) == 0 && inner.find(c) == kNone) c = ' ';
+  Words words = split(spaced, ' ');
+  std::erase(words, "");
+  return words;
+}
+
+bool is_among(std::string_view word, std::string_view list) {
+  return list.find(" " + std::string(word) + " ") != kNone;
+}
+
+Words without(Words words, std::string_view list) {
+  std::erase_if(words, [&](const std::string& word) { return is_among(word, list); });
+  return words;
 }
 
 }  // namespace assay::table

@@ -6,8 +6,11 @@ suites += {'formats': files(
   'json_test.cpp',
   'npy_test.cpp',
   'point_cloud_test.cpp',
+  'table_damage_test.cpp',
+  'table_generator.cpp',
   'table_names_test.cpp',
   'table_property_test.cpp',
   'table_refusal_test.cpp',
+  'table_summary_test.cpp',
   'table_test.cpp',
 )}

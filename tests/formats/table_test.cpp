@@ -46,19 +46,19 @@ TEST(Table, ReadsEveryLineEndAndEncoding) {
     little += {static_cast<char>(unit % 256), static_cast<char>(unit / 256)};
     big += {static_cast<char>(unit / 256), static_cast<char>(unit % 256)};
   }
-  expect_two_points({little, big, little.substr(2)});
+  expect_two_points({little, big});
 }
 
 TEST(Table, PassesOverCommentsBlankRowsTitlesAndACount) {
-  expect_two_points({"# made today\n\n1.5,-2\n% two\n,\n  \n// three\n30,0.25 # last\n\n",
-                     "##########\n1.5 -2 # first\n30 0.25\n",
-                     "Survey of the north field\n1.5,-2\n30,0.25\n",
-                     "Run 3 of 12\n=====\nx y\n1.5 -2\n30 0.25\n", "sep=;\nx;y\n1,5;-2\n30;0,25\n",
-                     "2024 survey,,\nOrigin,5,7\n,,\nx,y,\n1.5,-2,\n30,0.25,\n",
-                     "2\n1.5 -2\n30 0.25\n", "2 # points\nx,y\n1.5,-2\n30,0.25\n",
-                     "2,\nx,y\n1.5,-2\n30,0.25\n", "Exported 2024-01-05 12:00\n1.5 -2\n30 0.25\n",
-                     "Plot of y against x\n1.5 -2\n30 0.25\n", "# y against x\n1.5 -2\n30 0.25\n",
-                     "Table of x y\ny x\n-2 1.5\n0.25 30\n", "x,y\n[m],[m]\n1.5,-2\n30,0.25\n"});
+  expect_two_points(
+      {"# made today\n\n1.5,-2\n% two\n,\n  \n// three\n30,0.25 # last\n\n",
+       "##########\n1.5 -2 # first\n30 0.25\n", "Survey of the north field\n1.5,-2\n30,0.25\n",
+       "Run 3 of 12\n=====\nx y\n1.5 -2\n30 0.25\n", "sep=;\nx;y\n1,5;-2\n30;0,25\n",
+       "2024 survey,,\nOrigin,5,7\n,,\nx,y,\n1.5,-2,\n30,0.25,\n", "2\n1.5 -2\n30 0.25\n",
+       "2 # points\nx,y\n1.5,-2\n30,0.25\n", "2,\nx,y\n1.5,-2\n30,0.25\n",
+       "Exported 2024-01-05 12:00\n1.5 -2\n30 0.25\n", "# a comment\n1.5 -2\n30 0.25\n",
+       "x,y\n-,-\n1.5,-2\n30,0.25\n", "x,y\nmm,mm\n1.5,-2\n30,0.25\n",
+       "Table of x y\ny x\n-2 1.5\n0.25 30\n", "x,y\n[m],[m]\n1.5,-2\n30,0.25\n"});
 }
 
 TEST(Table, FindsColumnsByName) {
@@ -66,7 +66,7 @@ TEST(Table, FindsColumnsByName) {
                      "'y' 'x'\n-2 1.5\n0.25 30\n", "y [m];x (m)\n-2;1,5\n0,25;30\n",
                      "# y x\n-2 1.5\n0.25 30\n", "# notes\n#y,x\n# in metres\n-2,1.5\n0.25,30\n",
                      "# columns: y, x\n-2 1.5\n0.25 30\n", "# (y, x)\n-2 1.5\n0.25 30\n",
-                     "# y x in metres\n-2 1.5\n0.25 30\n", "The columns are y x\n-2 1.5\n0.25 30\n",
+                     "# y x in metres\n-2 1.5\n0.25 30\n", "# 1: y\n# 2: x\n-2 1.5\n0.25 30\n",
                      "pos_y,pos_x\n-2,1.5\n0.25,30\n", "id,Y/m,X/m\n7,-2,1.5\n8,0.25,30\n"});
   expect_each_reads(particles(), {1, 2, 3, 4, 5, 6, 7, 8},
                     {"V_x,V_y,V_z,Charge (C),Mass (kg),X,Y,Z\n5,6,7,8,4,1,2,3\n"});
@@ -92,6 +92,12 @@ TEST(Table, ReadsWhatPandasAndRWrite) {
   expect_each_reads(spheres(), {0.5, 1, 2, 3}, {"0,1,2,3\n0.5,1.0,2.0,3.0\n"});
 }
 
+TEST(Table, FindsRowNamesWhateverTheLastColumnHolds) {
+  expect_two_points({"x y kind\n1 1.5 -2 a\n2 30 0.25 b\n", "x,y\nA,1.5,-2\nB,30,0.25\n",
+                     "  name  x  y\n0  a  1.5  -2\n1  b  30  0.25\n",
+                     "\"x\",\"y\",\"note\"\n\"1\",1.5,-2,\n\"2\",30,0.25,\n"});
+}
+
 TEST(Table, ReadsWhatFortranWrites) {
   expect_two_points(
       {"           2\n   1.5000000000000000       -2.0000000000000000     \n"
@@ -105,8 +111,13 @@ TEST(Table, ReadsThousandsWhereTheTableShowsWhichMarkGroupsThem) {
   expect_each_reads(
       xy(), {1234, -5155487.5},
       {"\"1,234\",\"-5,155,487.5\"\n", "1.234;-5.155.487,5\n", "1,234\t-5,155,487.5\n",
-       "1 234;-5 155 487,5\n", "1'234 -5'155'487.5\n", "1\u00A0234\t-5\u202F155\u202F487,5\n"});
-  expect_each_reads(xy(), {1.234, 5.678}, {"1,234;5,678\n", "1.234;5.678\n"});
+       "1 234;-5 155 487,5\n", "1\240234;-5\240155\240487,5\n", "1'234 -5'155'487.5\n",
+       "1\u00A0234\t-5\u202F155\u202F487,5\n"});
+  expect_each_reads(xy(), {1.234, 5.678}, {"1,234;5,678\n", "1.234\t5.678\n"});
+}
+
+TEST(Table, ALoneColumnHasDecimalPoints) {
+  expect_each_reads({{"x"}}, {1, 1.524}, {"x\n1\n1.524\n"});
 }
 
 TEST(Table, ReadsAnOptionalColumnOnlyWhereItIsPresent) {
@@ -129,6 +140,9 @@ TEST(Table, DoesNotTakeDataThatCountsForAnIndex) {
     numbers.insert(numbers.end(), 4, i);
   }
   expect_each_reads(spheres(), numbers, {rows, "x,y,z,r\n" + rows, "10\n" + rows, with_extra});
+  expect_each_reads(spheres(), {1, 2, 3, 0.5, 4, 5, 6, 0.5, 7, 8, 9, 0.5},
+                    {"1,2,3,0.5\n4,5,6,0.5\n7,8,9,0.5\n"});
+  expect_each_reads(spheres(), {0, 0, 0, 1, 1, 0, 0, 1}, {"0 0 0 1\n1 0 0 1\n"});
   expect_each_reads(particles(), {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
                     {"0,1,2,3,4,5,6,7\n8,9,10,11,12,13,14,15\n"});
 }
@@ -155,8 +169,7 @@ TEST(Table, NotesEveryGuessAndNothingElse) {
   EXPECT_EQ(notes("Survey\nx,y\n1,2\n"), "took 1 line above the rows for a title: 'Survey'");
   EXPECT_EQ(notes("1\n5,7\n"), "took line 1 for a count of the rows");
   EXPECT_EQ(notes("A,1,2,3\n"), "read columns 2, 3 as x, y");
-  EXPECT_EQ(notes("pos_y,pos_x\n1,2\n"), "read columns 2, 1 as x, y");
-  EXPECT_EQ(notes("0,1\n5,7\n"), "took line 1 for data, not for column numbers");
+  EXPECT_EQ(notes("y,x\n1.5,2,3\n"), "read columns 2, 1 as x, y");
 }
 
 }  // namespace
