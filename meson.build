@@ -32,6 +32,7 @@ dl = dependency('dl')
 
 with_cuda = add_languages('cuda', required: get_option('cuda'), native: false)
 cuda = []
+built_in_libraries = [png]
 cuda_flags = []
 cuda_link_flags = []
 cuda_libraries = ''
@@ -61,8 +62,9 @@ if with_cuda
   endforeach
   cuda = [declare_dependency(compile_args: cuda_headers)]
   # The shared runtime, so that plug-ins and the harness see the same one.
-  foreach name : ['cudart', 'nvrtc', 'cufft']
-    cuda += cpp.find_library(name, dirs: toolkit['linked'])
+  cuda += cpp.find_library('cudart', dirs: toolkit['linked'])
+  foreach name : ['nvrtc', 'cufft']
+    built_in_libraries += cpp.find_library(name, dirs: toolkit['linked'])
   endforeach
   cuda_libraries = ':'.join(toolkit['libraries'])
   foreach folder : toolkit['linked']
@@ -97,68 +99,72 @@ in_wheel = get_option('wheel')
 package_folder = get_option('datadir') / 'assay/python/assay'
 lib_folder = prefix / get_option('libdir')
 bin_folder = prefix / get_option('bindir')
-header_folder = get_option('includedir') / 'assay'
+header_folder = get_option('includedir')
 template_folder = get_option('datadir') / 'assay/templates'
 if in_wheel
   package_folder = import('python').find_installation(pure: false).get_install_dir() / 'assay'
   lib_folder = package_folder / '_native'
   bin_folder = lib_folder
-  header_folder = lib_folder / 'include/assay'
+  header_folder = lib_folder / 'include'
   template_folder = lib_folder / 'templates'
 endif
 
 # Each folder adds its files. Variants register in the order in which they are listed.
+public = include_directories('include')
 root = include_directories('.', 'include')
 sources = []  # compiled one by one
 units = {}  # by folder, compiled several to a translation unit, which is three times as quick
-subdir('core')
-subdir('reference')
-subdir('kernels')
-subdir('device')
-subdir('validate')
-subdir('bench')
-subdir('worker')
-subdir('plugins')
-subdir('reports')
-subdir('run')
+built_in_units = {}
+foreach folder : ['base', 'core', 'layouts', 'formats', 'results', 'device', 'validate', 'bench',
+                  'worker', 'plugins', 'reports', 'run', 'reference', 'kernels', 'cli']
+  subdir(folder)
+endforeach
 
-dependencies = [fmt, json, png, zip, iconv, gbench, openmp, threads, dl, cuda]
+dependencies = [fmt, json, zip, iconv, gbench, openmp, threads, dl, cuda]
+built_in_dependencies = [fmt, openmp, dl, cuda, built_in_libraries]
 unity = ['unity=on', 'unity_size=12']
 objects = []
-foreach name, unit_sources : units
+built_in_objects = []
+foreach name, unit_sources : units + built_in_units
   # Only these hold hot loops. Under a sanitizer, they alone are worth optimising.
-  hot = name in ['core', 'reference', 'host_kernels']
+  hot = name in ['base', 'core', 'layouts', 'judge', 'reference', 'host_kernels']
   level = not hot and get_option('optimization') == '3' ? ['optimization=2'] : []
   if hot and get_option('b_sanitize') != 'none'
     level = ['optimization=1']
   endif
   targets = name.startswith('hopper') ? '-gencode=arch=compute_90a,code=sm_90a' : cuda_targets
-  objects += static_library(name, unit_sources, dependencies: dependencies, pic: true,
-                            cuda_args: targets,
-                            override_options: unity + level,
-                            build_by_default: false).extract_all_objects(recursive: false)
+  is_built_in = name in built_in_units
+  made = static_library(name, unit_sources, pic: true, cuda_args: targets,
+                        dependencies: is_built_in ? built_in_dependencies : dependencies,
+                        include_directories: is_built_in ? public : root,
+                        implicit_include_directories: false, override_options: unity + level,
+                        build_by_default: false).extract_all_objects(recursive: false)
+  objects += is_built_in ? [] : made
+  built_in_objects += is_built_in ? made : []
 endforeach
-# Otherwise the library would call the program's unoptimised copies of the templates they share.
+# Otherwise a library would call the program's unoptimised copies of the templates they share.
+as_library = {'link_args': '-Wl,-Bsymbolic-functions', 'link_language': 'cpp', 'install': true,
+              'install_dir': lib_folder, 'build_rpath': cuda_libraries,
+              'install_rpath': ('$ORIGIN:' + cuda_libraries).strip(':')}
 libassay = shared_library('assay', sources, objects: objects, dependencies: dependencies,
-                          cuda_args: cuda_targets, link_with: products,
-                          link_args: '-Wl,-Bsymbolic-functions',
-                          link_language: 'cpp', install: true, install_dir: lib_folder,
-                          build_rpath: cuda_libraries, install_rpath: cuda_libraries)
+                          include_directories: root, cuda_args: cuda_targets, kwargs: as_library)
 assay_dep = declare_dependency(link_with: libassay, include_directories: root,
                                dependencies: [fmt, openmp, threads])
+built_ins = shared_library('assay_builtin', objects: built_in_objects, link_with: [libassay, products],
+                           dependencies: built_in_dependencies, kwargs: as_library)
 
-subdir('cli')
 # Nothing in it is hot, and CLI11 takes three times as long to compile when optimised.
-program = shared_library('assay_program', cli_sources, dependencies: [assay_dep, cli11, json],
-                         override_options: unity + ['optimization=0'],
-                         link_args: '-Wl,-Bsymbolic-functions', install: true,
-                         install_dir: lib_folder, install_rpath: '$ORIGIN')
-assay = executable('assay', 'cli/main.cpp', link_with: program, install: true,
+assay = executable('assay', cli_sources, dependencies: [assay_dep, cli11, json],
+                   override_options: unity + ['optimization=0'], install: true,
                    install_dir: bin_folder,
                    install_rpath: '$ORIGIN' / fs.relative_to(lib_folder, bin_folder))
 
+caches = ['__pycache__']
+foreach folder : ['api', 'bridge', 'formats', 'frameworks', 'tracing', 'tracing/rules']
+  caches += folder / '__pycache__'
+endforeach
 install_subdir('python/assay', install_dir: package_folder, strip_directory: true,
-               exclude_directories: ['__pycache__', 'tracing/__pycache__', 'tracing/rules/__pycache__'])
+               exclude_directories: caches)
 install_subdir('templates', install_dir: template_folder, strip_directory: true)
 subdir('include')
 

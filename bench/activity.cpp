@@ -11,8 +11,8 @@
 #include <mutex>
 #include <utility>
 
-#include "core/format.hpp"
-#include "kernels/nvtx.hpp"
+#include "base/format.hpp"
+#include "device/nvtx.hpp"
 
 namespace assay {
 namespace {

@@ -5,9 +5,9 @@
 #include <map>
 #include <tuple>
 
-#include "core/format.hpp"
-#include "core/results/stats.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "results/stats.hpp"
 #include "validate/diagnosis.hpp"
 
 namespace assay {

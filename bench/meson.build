@@ -1,5 +1,6 @@
 units += {'bench': files(
   'activity.cpp',
+  'engine.cpp',
   'interleave.cpp',
   'kernel_trace.cpp',
   'more_pairs.cpp',

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/results/pairs.hpp"
+#include "results/pairs.hpp"
 
 namespace assay {
 

@@ -6,14 +6,13 @@
 #include <map>
 #include <optional>
 
+#include "base/stopwatch.hpp"
 #include "bench/interleave.hpp"
 #include "bench/kernel_trace.hpp"
 #include "bench/more_pairs.hpp"
 #include "bench/work_model.hpp"
-#include "core/results/stats.hpp"
-#include "core/stopwatch.hpp"
-#include "core/versions.hpp"
-#include "kernels/nvtx.hpp"
+#include "device/nvtx.hpp"
+#include "results/stats.hpp"
 
 namespace assay {
 namespace {
@@ -21,15 +20,12 @@ namespace {
 constexpr int kSlowSamples = 3;
 constexpr int kMinSamples = 5;
 constexpr int kMaxSamples = 200;
-constexpr double kBuiltInShare = 0.5;  // of the budget, since a suite has a hundred of them
-constexpr int kLeastPairs = 12;        // fewer could not show a difference, however large
+constexpr int kLeastPairs = 12;  // fewer could not show a difference, however large
 // Ten times what the host needs to fill the launch queue.
 constexpr double kGateTimeoutS = 0.05;
 constexpr double kMonitorEveryS = 0.02;
 
 constexpr double kSlowS = 0.1;
-// A launch this long is steady, and dear enough to spare.
-constexpr double kLongS = 0.01;
 // Without the decoy before it, a launch that takes less of the usual time may have kept its answer.
 constexpr double kSuspectShare = 0.8;
 
@@ -47,9 +43,7 @@ class Timer {
       : examination_(examination),
         candidate_(candidate),
         monitor_(candidate.result.on_gpu ? monitor : nullptr),
-        options_(sampling_options(sampling)),
-        // Slow built-in baselines are most of a suite's time.
-        distracts_(candidate.variant->from_plugin || candidate.first.time_s < kLongS) {}
+        options_(sampling_options(sampling)) {}
 
   // Finds out whether the gate can be used, and returns the wall time of one sample.
   double pilot() {
@@ -66,11 +60,11 @@ class Timer {
     for (bool missed = candidate_.first.gate_timed_out;; missed = true) {
       const Stopwatch clock;
       const bool timed_out =
-          examination_.check(candidate_, Activity::kRunning, "running its pilot launch", options_)
+          examination_.check(candidate_, Activity::kLaunching, "running its pilot launch", options_)
               .gate_timed_out;
       if (timed_out && !missed) continue;
       if (timed_out) options_.gate_timeout_s = 0;
-      // The launch with its judging, and as much on the decoy. Sparing that adds no samples.
+      // The launch with its judging, and as much on the decoy.
       return 2 * (clock.seconds() - (timed_out ? kGateTimeoutS : 0));
     }
   }
@@ -80,10 +74,6 @@ class Timer {
     Sample sample = candidate_.first;
     if (!slow_ || !samples_s_.empty()) {
       sample = launch(is_last);
-      if (!distracts_ && sample.time_s < kSuspectShare * candidate_.first.time_s) {
-        distracts_ = true;
-        sample = launch(is_last);
-      }
       late_gates_ += sample.gate_timed_out ? 1 : 0;
     }
     if (monitor_ != nullptr && (is_last || since_monitored_.seconds() > kMonitorEveryS)) {
@@ -108,16 +98,16 @@ class Timer {
     options.bracketed = true;
     std::vector<KernelTrace> traces;
     std::size_t tries = 0;
-    const bool on_decoy = distracts_ && !slow_;
+    const bool on_decoy = !slow_;
     const int least = on_decoy ? kSlowSamples : 1;
     for (const Stopwatch clock; candidate_.passing() && tries < kMostTraces; ++tries) {
       if (std::cmp_greater_equal(tries, least) &&
           (clock.seconds() > budget_s || have_settled(traces)))
         break;
-      if (on_decoy) examination_.distract(candidate_, Activity::kRunning, "being traced");
+      if (on_decoy) examination_.distract(candidate_, Activity::kLaunching, "being traced");
       Sample sample;
       auto one = trace_between_brackets(record_activity([&] {
-        sample = examination_.check(candidate_, Activity::kRunning, "being traced", options);
+        sample = examination_.check(candidate_, Activity::kLaunching, "being traced", options);
       }));
       if (one && (on_decoy || sample.time_s > kSuspectShare * median(samples_s_)))
         traces.push_back(std::move(*one));
@@ -180,7 +170,7 @@ class Timer {
   };
 
   Sample launch(bool is_last) {
-    if (distracts_) examination_.distract(candidate_, Activity::kSampling, "being timed");
+    examination_.distract(candidate_, Activity::kSampling, "being timed");
     return examination_.check(candidate_, Activity::kSampling, "being timed", options_, is_last);
   }
 
@@ -188,7 +178,6 @@ class Timer {
   Candidate& candidate_;
   const GpuMonitor* monitor_;
   LaunchOptions options_;
-  bool distracts_;  // whether a launch on the decoy comes before each sample
   bool slow_ = false;
   std::vector<double> samples_s_;
   std::optional<KernelTrace> trace_;
@@ -234,7 +223,7 @@ int samples_for(double budget_s, double sample_wall_s, Side side) {
   return static_cast<int>(std::clamp<double>(fitting, kMinSamples, kMaxSamples));
 }
 
-Candidate admit_for_timing(Examination& examination, const std::string& variant,
+Candidate admit_for_timing(Examination& examination, const VariantId& variant,
                            const Sampling& sampling) {
   return examination.admit(variant, sampling_options(sampling));
 }
@@ -245,12 +234,9 @@ void time_candidates(Examination& examination, std::vector<Candidate>& candidate
   std::map<std::string, Turn> turns;
   for (Candidate& candidate : candidates) {
     Timer& timer = timers.emplace_back(examination, candidate, sampling, monitor);
-    const double budget_s =
-        sampling.budget_s * (candidate.variant->from_plugin ? 1 : kBuiltInShare);
-    const int fitting = samples_for(budget_s, timer.pilot(), candidate.variant->side);
-    Turn& turn =
-        turns[sampling.paired ? without_version(candidate.result.id) : candidate.result.id];
-    const bool is_old = is_of_version(candidate.result.variant, kOldVersion);
+    const int fitting = samples_for(sampling.budget_s, timer.pilot(), candidate.variant->side);
+    Turn& turn = turns[candidate.result.id];
+    const bool is_old = candidate.result.version == Version::kOld;
     turn.timers.insert(is_old ? turn.timers.begin() : turn.timers.end(), &timer);
     if (turn.count > 0) continue;
     const int least = sampling.paired ? kLeastPairs : 0;

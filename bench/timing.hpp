@@ -13,7 +13,7 @@ namespace assay {
 int samples_for(double budget_s, double sample_wall_s, Side side);
 
 // Examination::admit, with a first launch that is made as a sample would be.
-Candidate admit_for_timing(Examination& examination, const std::string& variant,
+Candidate admit_for_timing(Examination& examination, const VariantId& variant,
                            const Sampling& sampling);
 
 // Checks every timed launch, and gives times only to the candidates that pass them all.

@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "core/format.hpp"
+#include "base/format.hpp"
 #include "core/workload.hpp"
 
 namespace assay {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/registry.hpp"
-#include "core/results/results.hpp"
+#include "results/results.hpp"
 
 namespace assay {
 

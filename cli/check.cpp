@@ -3,16 +3,12 @@
 #include <filesystem>
 #include <memory>
 
+#include "assay/error.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "cli/command.hpp"
-#include "core/bound_kind.hpp"
-#include "core/elementwise.hpp"
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/formats/case_folder.hpp"
-#include "core/registry.hpp"
-#include "core/results/doubts.hpp"
-#include "core/text.hpp"
-#include "core/workload.hpp"
+#include "results/doubts.hpp"
+#include "run/supervisor.hpp"
 
 namespace assay::cli::check_command {
 namespace {
@@ -36,33 +32,38 @@ std::vector<fs::path> case_folders(const std::vector<std::string>& arguments) {
   return folders;
 }
 
-Status check_one(const fs::path& path) {
-  const CaseFolder folder = read_case_folder(path);
-  const Workload& workload = folder.workload;
-  for (const std::string& note : workload.notes) print_message("note: " + note);
-  const Accuracy& accuracy = find_accuracy(*workload.problem, folder.accuracy);
-  const Expected expected = for_accuracy(workload, solve_workload(workload), accuracy);
-  const Verdict verdict = judge_outputs(workload, expected, folder.outputs);
+Status check_one(const fs::path& path, Supervisor& supervisor) {
+  CaseResult result;
+  const auto hears = [&](const Message& message) {
+    if (const auto* note = std::get_if<Note>(&message)) print_message("note: " + note->text);
+    if (const auto* judged = std::get_if<CaseResult>(&message)) result = *judged;
+  };
+  const auto loss = supervisor.ask(Job{{.input = path}, Task::kCheck}, {hears});
+  const Verdict& verdict = loss ? loss->verdict : result.verdict;
   const std::string bound =
-      expected.plain_tolerance.empty()
-          ? fmt::format("{} bound{}", class_name(*workload.problem, accuracy, workload.params),
-                        expected.kind == BoundKind::kStatistical ? ", which is statistical" : "")
-          : "plain tolerance (" + expected.plain_tolerance + ")";
-  print_result(fmt::format("{:<8} {}: {}, {:.2g} of the {}\n", status_name(verdict.status),
-                           path.string(), workload.problem->name, verdict.bound_used, bound));
+      result.plain_tolerance.empty()
+          ? fmt::format("{} bound{}", result.accuracy,
+                        result.bound_kind == "statistical" ? ", which is statistical" : "")
+          : "plain tolerance (" + result.plain_tolerance + ")";
+  print_result(fmt::format(
+      "{:<8} {}{}\n", status_name(verdict.status), path.string(),
+      loss ? ""
+           : fmt::format(": {}, {:.2g} of the {}", result.problem, verdict.bound_used, bound)));
   if (!verdict.reason.empty()) print_result(fmt::format("         {}\n", verdict.reason));
   for (const std::string& doubt : doubts_about({}, {.verdict = verdict}))
     print_result(fmt::format("         warning: {}\n", doubt));
   return verdict.status;
 }
 
-int check(const std::vector<std::string>& arguments) {
+int check(const std::vector<std::string>& arguments, Host& host) {
+  host.catalog();  // a file that does not load is no fault of a folder
+  Supervisor supervisor(host);
   const std::vector<fs::path> folders = case_folders(arguments);
   std::int64_t failed = 0;
   std::int64_t unreadable = 0;
   for (const fs::path& folder : folders) {
     try {
-      failed += is_failure(check_one(folder)) ? 1 : 0;
+      failed += is_failure(check_one(folder, supervisor)) ? 1 : 0;
     } catch (const InputError& error) {
       print_message(fmt::format("assay: {}", error.what()));
       ++unreadable;
@@ -85,7 +86,7 @@ Action define(Arguments& arguments) {
   auto folders = std::make_shared<std::vector<std::string>>();
   arguments.list("DIR", "", *folders, "A case folder, or a folder of them");
   arguments.require("DIR");
-  return [folders](const Invocation&) { return check(*folders); };
+  return [folders](const Invocation& invocation) { return check(*folders, invocation.host); };
 }
 
 const RegisterSubcommand subcommand{

@@ -6,13 +6,12 @@
 #include <cstdio>
 #include <system_error>
 
+#include "assay/error.hpp"
+#include "base/build_info.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "cli/options.hpp"
-#include "core/build_info.hpp"
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/script_host.hpp"
 #include "core/settings.hpp"
-#include "core/text.hpp"
 
 namespace assay::cli {
 namespace {
@@ -112,9 +111,9 @@ int dispatch(std::vector<std::string> words) {
       "something that was asked for. Each command has a --help with examples.");
   app.require_subcommand(1);
 
-  const std::vector<std::string> all_words = words;
-  Invocation invocation{"assay", print_result, print_message};
-  for (const std::string& word : words) invocation.command_line += " " + shell_quoted(word);
+  std::string command_line = "assay";
+  for (const std::string& word : words) command_line += " " + shell_quoted(word);
+  std::vector<std::string> passed_on;
   PluginRequest plugins;
   std::map<const CLI::App*, Action> actions;
   std::map<const CLI::App*, std::function<void(PluginRequest&)>> additions;
@@ -127,7 +126,7 @@ int dispatch(std::vector<std::string> words) {
     declare_plugins(arguments, plugins);
     const auto dashes = std::ranges::find(words, "--");
     if (subcommand.passes_on && dashes != words.end() && words[0] == subcommand.name) {
-      invocation.passed_on.assign(dashes + 1, words.end());
+      passed_on.assign(dashes + 1, words.end());
       words.erase(dashes, words.end());
     }
   }
@@ -152,17 +151,11 @@ int dispatch(std::vector<std::string> words) {
     return capabilities_for(given("--device"), given("--shard") == "auto");
   };
   if (additions.at(command)) additions.at(command)(plugins);
-  std::vector<std::string> scripts = plugins.all_files();
-  std::erase_if(scripts, std::not_fn(is_script));
-  if (!scripts.empty()) python::enter_interpreter(scripts, all_words);
-  plugins.scripts.timeout_s =
-      given("--timeout").empty()
-          ? WorkloadOptions().timeout_s
-          : std::get<double>(checked_number(real_param("", 0), given("--timeout")));
-  invocation.scripts = plugins.scripts;
-  invocation.compiler_flags = plugins.flags.raw;
-  invocation.loaded = load_plugins(plugins, print_message);
-  return actions.at(command)(invocation);
+  Host host(plugins, print_message);
+  const int code =
+      actions.at(command)({command_line, print_result, print_message, host, passed_on});
+  host.finish();
+  return code;
 }
 
 void print_result(std::string_view text) {

@@ -1,21 +1,25 @@
 // assay devices: what this machine has, what it can do, and what to do about anything missing.
 #include <memory>
 
+#include "assay/error.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "cli/command.hpp"
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/text.hpp"
 #include "plugins/tools.hpp"
 #include "reports/wording.hpp"
-#include "run/session.hpp"
+#include "run/supervisor.hpp"
 
 namespace assay::cli::devices_command {
 namespace {
 
+Context measured(Host& host, const std::string& device) {
+  return answer_to<Context>(Job{{}, Task::kMeasure, device}, Supervisor(host));
+}
+
 // Returns whether the GPU can be used.
-bool print_gpu(const std::string& index, bool is_default) {
+bool print_gpu(Host& host, const std::string& index, bool is_default) {
   try {
-    const Context gpu = describe_device(Task::kMeasure, index);
+    const Context gpu = measured(host, index);
     print_result(fmt::format(
         "GPU {}: {}{}\n  compute capability {}, {} multiprocessors, {}\n  {}\n  timer check: {}\n",
         index, gpu.device, is_default ? " (the default)" : "", gpu.details.at("compute_capability"),
@@ -29,20 +33,20 @@ bool print_gpu(const std::string& index, bool is_default) {
   }
 }
 
-int devices(bool require_gpu) {
-  const Context survey = describe_device(Task::kSurvey, "");
+int devices(Host& host, bool require_gpu) {
+  const GpuSurvey survey = survey_apart();
   bool usable = false;
-  for (int i = 0; i < std::stoi(survey.details.at("gpus")); ++i) {
-    usable |= print_gpu(std::to_string(i), std::to_string(i) == survey.details.at("default_gpu"));
-  }
-  if (!survey.no_gpu_reason.empty()) {
+  for (const Gpu& gpu : survey.gpus)
+    usable |=
+        print_gpu(host, std::to_string(gpu.index), gpu.index == choose_gpu(survey, "")->index);
+  if (!survey.why_none.empty()) {
     print_result(fmt::format("No GPU: {}, so only the cpu variants run.\n  To change that, {}.\n",
-                             survey.no_gpu_reason, survey.details.at("remedy")));
+                             survey.why_none, survey.remedy));
   }
 
-  const Context host = describe_device(Task::kMeasure, "cpu");
-  print_result(fmt::format("CPU: {}, {}\n  {}\n", host.cpu, counted(host.cpu_threads, "thread"),
-                           ceilings_text(host.cpu_ceilings)));
+  const Context cpu = measured(host, "cpu");
+  print_result(fmt::format("CPU: {}, {}\n  {}\n", cpu.cpu, counted(cpu.cpu_threads, "thread"),
+                           ceilings_text(cpu.cpu_ceilings)));
 
   print_result("Tools\n");
   for (const Tool& tool : kTools) {
@@ -58,7 +62,9 @@ int devices(bool require_gpu) {
 Action define(Arguments& arguments) {
   auto require_gpu = std::make_shared<bool>(false);
   arguments.flag("--require-gpu", *require_gpu, "Exit 3 if no GPU can be used");
-  return [require_gpu](const Invocation&) { return devices(*require_gpu); };
+  return [require_gpu](const Invocation& invocation) {
+    return devices(invocation.host, *require_gpu);
+  };
 }
 
 const RegisterSubcommand subcommand{

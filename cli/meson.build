@@ -2,7 +2,7 @@ cli_sources = files(
   'command.cpp',
   'options.cpp',
   'out_of_memory.cpp',
-  'program.cpp',
+  'main.cpp',
   # The subcommands, in the order of --help.
   'list.cpp',
   'devices.cpp',

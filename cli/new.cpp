@@ -6,14 +6,13 @@
 #include <filesystem>
 #include <memory>
 
+#include "assay/error.hpp"
+#include "base/files.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "cli/command.hpp"
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/formats/files.hpp"
-#include "core/registry.hpp"
-#include "core/text.hpp"
 #include "plugins/installation.hpp"
-#include "run/suite.hpp"
+#include "run/plan.hpp"
 
 namespace assay::cli::new_command {
 namespace {
@@ -36,8 +35,9 @@ void check_name(const std::string& name) {
   throw InputError(fmt::format("the name '{}' must be letters, digits and '_'", excerpt(name)));
 }
 
-std::string new_problem(const std::string& name, const std::string& suffix) {
-  if (std::ranges::count(all_problems(), name, &Problem::name) > 0) {
+std::string new_problem(const Catalog& catalog, const std::string& name,
+                        const std::string& suffix) {
+  if (std::ranges::count(catalog.problems, name, &ProblemInfo::name) > 0) {
     throw InputError(
         fmt::format("{0} is a problem already. For a variant of it: assay new {0}/mine", name));
   }
@@ -45,12 +45,12 @@ std::string new_problem(const std::string& name, const std::string& suffix) {
 }
 
 // There is no built-in variant to hand the work to, so it is only a signature.
-std::string python_variant(const Problem& problem) {
+std::string python_variant(const ProblemInfo& problem) {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
-  for (const ArraySpec& spec : problem.arrays) {
-    if (spec.is_input()) inputs.push_back(spec.name);
-    if (spec.is_output()) outputs.push_back(spec.name);
+  for (const ArrayInfo& array : problem.arrays) {
+    if (array.role != Role::kOut) inputs.push_back(array.name);
+    if (array.role != Role::kIn) outputs.push_back(array.name);
   }
   const std::string text =
       with_replaced(read_template("variant.py.in"), "THE_PROBLEM", problem.name);
@@ -59,19 +59,19 @@ std::string python_variant(const Problem& problem) {
 }
 
 // A problem without a template of its own gets a variant that hands the work to an existing one.
-std::string new_variant(const Problem& problem, const std::string& name, Side side,
+std::string new_variant(const ProblemInfo& problem, const std::string& name, Side side,
                         const std::string& suffix) {
-  std::vector<const RegisteredVariant*> variants = variants_of(problem);
-  if (std::ranges::count(variants, name, &RegisteredVariant::name) > 0 || name == "reference" ||
-      std::ranges::count(mutants_of(problem), name, &RegisteredVariant::name) > 0) {
+  std::vector<VariantInfo> variants = problem.variants;
+  if (std::ranges::any_of(variants, [&](const VariantInfo& one) { return one.id.name == name; }) ||
+      name == "reference" || std::ranges::count(problem.mutants, name, &VariantId::name) > 0) {
     throw InputError(fmt::format("{} has a variant named {} already", problem.name, name));
   }
   const fs::path own = fs::path(problem.name) / ("variant" + suffix);
   if (exists(installation().templates / own)) return read_template(own);
   if (suffix == ".py") return python_variant(problem);
-  std::erase_if(variants, [&](const RegisteredVariant* variant) {
-    return variant->side != side || variant->declines ||
-           &find_accuracy(problem, variant->accuracy) != problem.accuracies.data();
+  std::erase_if(variants, [&](const VariantInfo& variant) {
+    return variant.side != side || variant.may_decline || !variant.id.tuning.empty() ||
+           !variant.is_strictest;
   });
   if (variants.empty()) {
     throw InputError(fmt::format("{} has no {} variant in this build to start from", problem.name,
@@ -79,10 +79,11 @@ std::string new_variant(const Problem& problem, const std::string& name, Side si
   }
   return with_replaced(
       with_replaced(read_template("variant" + suffix), "THE_PROBLEM", problem.name), "THE_MODEL",
-      variants[0]->name);
+      variants[0].id.name);
 }
 
-int create(const Options& options) {
+int create(const Options& options, Host& host) {
+  Supervisor supervisor(host);
   const std::vector<std::string> names = split(options.name, '/');
   if (names.size() > 2)
     throw InputError("'" + options.name + "' is not PROBLEM or PROBLEM/VARIANT");
@@ -90,14 +91,14 @@ int create(const Options& options) {
   const char* native = options.cpu ? ".cpp" : ".cu";
   const std::string suffix = options.python ? ".py" : native;
   const std::string text = names.size() == 1
-                               ? new_problem(names[0], suffix)
-                               : new_variant(find_problem(names[0]), names[1],
+                               ? new_problem(host.catalog(), names[0], suffix)
+                               : new_variant(supervisor.declared(names[0]), names[1],
                                              options.cpu ? Side::kCpu : Side::kGpu, suffix);
   std::string selectors = options.name;
-  if (names.size() == 2 && !options.cpu) {
-    const Problem& problem = find_problem(names[0]);
-    const std::string baseline = baseline_for(problem, complete_params(problem, {}), {});
-    if (!baseline.empty()) selectors.insert(0, problem.name + "/" + baseline + " ");
+  if (names.size() == 2 && !options.cpu && !host.catalog().named(names[0]).variants.empty()) {
+    const Plan plan = make_plan(supervisor, {{.suite = Suite::kDefaults}, {names[0]}});
+    if (const std::string& baseline = plan.at(0).cases.at(0).baseline; !baseline.empty())
+      selectors.insert(0, names[0] + "/" + baseline + " ");
   }
   const std::string file = names.back() + suffix;
   // Claiming the name first leaves no moment in which another's file could be replaced.
@@ -119,7 +120,7 @@ Action define(Arguments& arguments) {
   arguments.flag("--cpu", options->cpu,
                  "Write a variant that needs no GPU: a .cpp file, unless --python is given");
   arguments.flag("--python", options->python, "Write a .py file, for PyTorch");
-  return [options](const Invocation&) { return create(*options); };
+  return [options](const Invocation& invocation) { return create(*options, invocation.host); };
 }
 
 const RegisterSubcommand subcommand{

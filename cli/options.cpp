@@ -5,9 +5,8 @@ namespace assay::cli {
 void declare_plugins(Arguments& arguments, PluginRequest& options) {
   arguments.list("--with", "FILE", options.files,
                  "Add the problems and variants of a .cu, .cpp, .py or .so");
-  arguments.flag("--gpu-reference", options.scripts.gpu_reference,
-                 "Solve Python references on the GPU");
-  arguments.text("--tolerance", "RTOL,ATOL", options.scripts.tolerance,
+  arguments.flag("--gpu-reference", options.gpu_reference, "Solve Python references on the GPU");
+  arguments.text("--tolerance", "RTOL,ATOL", options.tolerance,
                  "For Python problems, in place of the traced bound");
   arguments.list("--tune", "NAME=A,B", options.tunings,
                  "Compile the sources once for each value of a macro");
@@ -30,7 +29,7 @@ void declare_workload(Arguments& arguments, WorkloadOptions& options) {
                  "Your own data: a folder of NAME.npy, a .npz, a .safetensors or a table");
   arguments.text("--columns", "X,Y,...", options.request.columns,
                  "The columns of the --input table, from the left; - skips one");
-  arguments.integer("--seed", options.seed, 0, kMaxInteger,
+  arguments.integer("--seed", options.request.seed, 0, kMaxInteger,
                     "Seed of the generated input (default 1)");
   arguments.text("--device", "N|cpu", options.device,
                  "Default: the GPU of highest compute capability");

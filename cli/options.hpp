@@ -2,7 +2,6 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "plugins/load.hpp"
 #include "run/timed_run.hpp"
 
 namespace assay::cli {

@@ -1,8 +1,8 @@
 // assay profile: validate and time the cases, then run those that passed under Nsight.
 #include <memory>
 
+#include "assay/error.hpp"
 #include "cli/options.hpp"
-#include "core/error.hpp"
 #include "run/profiling.hpp"
 
 namespace assay::cli::profile_command {
@@ -16,9 +16,9 @@ Action define(Arguments& arguments) {
   arguments.integer("--kernels", options->kernels, 1, 1e6,
                     "The most that ncu replays for a case (default 12)");
   return [options](const Invocation& invocation) {
-    if (options->request.selectors.empty() && invocation.loaded.own_problems.empty()) {
+    options->settle_selectors(invocation);
+    if (options->request.selectors.empty())
       throw InputError("profile needs a SELECTOR, such as gray_scott or particles/aos");
-    }
     return run_profile(*options, invocation);
   };
 }

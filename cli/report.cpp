@@ -3,11 +3,11 @@
 #include <array>
 #include <memory>
 
+#include "assay/error.hpp"
+#include "base/files.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "cli/command.hpp"
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/formats/files.hpp"
-#include "core/text.hpp"
 #include "reports/charts/charts.hpp"
 #include "reports/csv.hpp"
 #include "reports/gbench.hpp"

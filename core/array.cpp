@@ -1,4 +1,4 @@
-#include "core/array.hpp"
+#include "assay/array.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,9 +6,9 @@
 #include <limits>
 #include <utility>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/host_memory.hpp"
+#include "assay/error.hpp"
+#include "base/format.hpp"
+#include "base/host_memory.hpp"
 
 namespace assay {
 namespace {

@@ -1,9 +1,9 @@
-#include "core/bind.hpp"
+#include "assay/bind.hpp"
 
 #include <stdexcept>
 
-#include "core/format.hpp"
-#include "core/host_memory.hpp"
+#include "base/format.hpp"
+#include "base/host_memory.hpp"
 #include "core/workload.hpp"
 
 namespace assay {

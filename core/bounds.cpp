@@ -1,10 +1,10 @@
-#include "core/bounds.hpp"
+#include "assay/bounds.hpp"
 
 #include <algorithm>
 #include <atomic>
 #include <stdexcept>
 
-#include "core/format.hpp"
+#include "base/format.hpp"
 #include "core/workload.hpp"
 
 namespace assay {

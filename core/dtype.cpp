@@ -1,4 +1,4 @@
-#include "core/dtype.hpp"
+#include "assay/dtype.hpp"
 
 #include <algorithm>
 #include <array>
@@ -82,10 +82,6 @@ Float8E4M3::Float8E4M3(double value) : bits(Narrow(DType::kFloat8E4M3).encode(va
 Float8E4M3::operator double() const { return Narrow(DType::kFloat8E4M3).decode(bits); }
 Float8E5M2::Float8E5M2(double value) : bits(Narrow(DType::kFloat8E5M2).encode(value)) {}
 Float8E5M2::operator double() const { return Narrow(DType::kFloat8E5M2).decode(bits); }
-
-void refuse_to_visit(DType type) {
-  throw std::logic_error(std::string(dtype_name(type)) + " needs visit_any_dtype()");
-}
 
 std::string_view dtype_name(DType type) { return traits(type).name; }
 

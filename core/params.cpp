@@ -1,11 +1,11 @@
-#include "core/params.hpp"
+#include "assay/params.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/text.hpp"
+#include "assay/error.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 
 namespace assay {
 namespace {

@@ -3,27 +3,26 @@
 #include <algorithm>
 #include <deque>
 #include <map>
-#include <ranges>
-#include <set>
+#include <utility>
 
+#include "assay/error.hpp"
+#include "assay/register.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "core/bound_kind.hpp"
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/register.hpp"
-#include "core/settings.hpp"
-#include "core/text.hpp"
-#include "core/versions.hpp"
-#include "core/workload.hpp"
+#include "core/declarations.hpp"
 
 namespace assay {
 namespace {
 
 // Deques, so that references stay valid while plug-ins add more.
 struct Registry {
-  std::deque<Problem> problems;
+  std::deque<RegisteredProblem> problems;
+  std::map<std::string, RegisteredProblem, std::less<>> old_problems;
   std::deque<RegisteredVariant> variants;
-  std::set<std::string> tuned_problems;
-  std::map<std::string, Problem> old_problems;
+  // Of the register_as() that is running.
+  VariantId origin;
+  Registered added;
 };
 
 Registry& registry() {
@@ -40,72 +39,29 @@ std::vector<const RegisteredVariant*> entries_of(const Problem& problem, bool mu
   return found;
 }
 
-// Names become parts of ids, file names and NVTX ranges.
-void claim_name(std::set<std::string>& taken, std::string_view kind, const std::string& scope,
-                const std::string& name, const std::string& suffix = "") {
-  if (!is_plain_name(name)) {
-    throw InputError(
-        fmt::format("the {} name '{}{}' must be letters, digits and '_'", kind, scope, name));
+RegisteredProblem* entry_or_null(std::string_view name) {
+  for (RegisteredProblem& entry : registry().problems) {
+    if (entry.problem.name == name) return &entry;
   }
-  if (!taken.insert(scope + name + suffix).second) {
-    throw InputError(fmt::format("duplicate {} name '{}{}'", kind, scope, name));
-  }
+  return nullptr;
 }
 
-void check_array(const Problem& problem, const ArraySpec& array) {
-  for (const Dim& dim : array.shape) {
-    if (dim.is_late && (!array.is_late() || array.role != Role::kOut)) {
-      throw InputError(
-          fmt::format("'{}' has a late extent, so it must be a 1-D output", array.name));
-    }
-    if (dim.is_late || dim.param.empty()) continue;
-    if (!std::holds_alternative<std::int64_t>(
-            find_param(problem.params, dim.param).default_value)) {
-      throw InputError(fmt::format("the extent '{}' is not an integer parameter", dim.param));
-    }
-  }
-  if (array.element.param.empty()) return;
-  const auto& choices = find_param(problem.params, array.element.param).choices;
-  const auto is_type = [&](const std::string& name) {
-    return dtype_named(name).has_value() || (name == "same" && !array.element.same_as.empty());
-  };
-  if (!array.element.same_as.empty()) find_param(problem.params, array.element.same_as);
-  if (choices.empty() || !std::ranges::all_of(choices, is_type)) {
-    throw InputError(fmt::format("'{}' is not a choice of element types", array.element.param));
-  }
+RegisteredProblem& entry_named(std::string_view name) {
+  if (RegisteredProblem* found = entry_or_null(name)) return *found;
+  std::vector<std::string> names;
+  for (const Problem* problem : all_problems()) names.push_back(problem->name);
+  throw InputError(
+      fmt::format("unknown problem '{}'. Did you mean '{}'?", name, nearest_name(name, names)));
 }
 
-void check_table(const Problem& problem) {
-  const TableInput& table = problem.table;
-  if (table.columns.empty()) return;
-  if (table.optional_columns < 0 || table.optional_columns >= std::ssize(table.columns)) {
-    throw InputError("its table must have a required column");
-  }
-  if (std::ranges::none_of(problem.arrays, &ArraySpec::is_input)) {
-    throw InputError("it reads a table, and has no input to hold it");
-  }
-}
-
-void check_problem(const Problem& problem) {
-  if (!problem.solve) throw InputError("it has no solve function");
-  if (problem.accuracies.empty()) throw InputError("it has no accuracy class");
-  if (std::ranges::none_of(problem.arrays, &ArraySpec::is_output)) {
-    throw InputError("it has no output to judge");
-  }
-  std::set<std::string> params;
-  for (const Param& param : problem.params) {
-    if (!param.follows.empty() && !params.contains(param.follows)) {
-      throw InputError(fmt::format("'{}' follows no earlier parameter", param.name));
-    }
-    claim_name(params, "parameter", "", param.name);
-  }
-  std::set<std::string> arrays;
-  for (const ArraySpec& array : problem.arrays) {
-    claim_name(arrays, "array", "", array.name);
-    check_array(problem, array);
-  }
-  check_table(problem);
-  complete_params(problem, {});
+const Problem& with_arrays(RegisteredProblem& entry) {
+  if (!entry.find_arrays) return entry.problem;
+  with_context(fmt::format("the problem '{}'", entry.problem.name), [&] {
+    entry.problem.arrays = entry.find_arrays();
+    check_arrays(entry.problem);
+  });
+  entry.find_arrays = nullptr;
+  return entry.problem;
 }
 
 }  // namespace
@@ -113,7 +69,7 @@ void check_problem(const Problem& problem) {
 template <>
 void plugin_interface<ASSAY_INTERFACE>() {}
 
-Register::Register(Problem problem) { registry().problems.push_back(std::move(problem)); }
+Register::Register(Problem problem) { register_problem({std::move(problem)}); }
 
 Register::Register(Variant variant, Launch (*prepare)(Bind&)) {
   add_entry(std::move(variant), Side::kGpu, "", prepare);
@@ -138,51 +94,57 @@ Launch Register::beside(Launch launch, Launch owner) {
 
 void Register::add_entry(Variant variant, Side side, std::string layout,
                          std::function<Launch(Bind&)> prepare) {
-  registry().variants.push_back(
-      {std::move(variant), side, std::move(layout), "", std::move(prepare)});
+  register_variant({std::move(variant), side, std::move(layout), std::move(prepare)});
+}
+
+void register_problem(RegisteredProblem problem) {
+  auto& [problems, old_problems, variants, origin, added] = registry();
+  added.any = true;
+  problem.may_repeat = origin != VariantId{};
+  const RegisteredProblem* known = entry_or_null(problem.problem.name);
+  if (origin.version == Version::kOldProblems ||
+      (known != nullptr && origin.version == Version::kOld)) {
+    const auto [entry, is_first] = old_problems.try_emplace(problem.problem.name, problem);
+    if (is_first) added.problems.push_back(&entry->second);
+  } else if (known == nullptr || !known->may_repeat || !problem.may_repeat) {
+    added.problems.push_back(&problems.emplace_back(std::move(problem)));
+  }
 }
 
 void register_variant(RegisteredVariant variant) {
-  registry().variants.push_back(std::move(variant));
+  auto& [problems, old_problems, variants, origin, added] = registry();
+  added.any = true;
+  if (origin.version == Version::kOldProblems) return;
+  if (variant.tuning.empty()) variant.tuning = origin.tuning;
+  variant.version = origin.version;
+  added.variants.push_back(&variants.emplace_back(std::move(variant)));
 }
 
-bool registers_anything(const std::function<void()>& load, const std::string& tuning) {
-  auto& [problems, variants, tuned_problems, old_problems] = registry();
-  const auto known_problems = std::ssize(problems);
-  const auto known_variants = std::ssize(variants);
+Registered register_as(const std::string& tuning, Version version,
+                       const std::function<void()>& load) {
+  registry().origin = {"", tuning, version};
+  registry().added = {};
   load();
-  const bool any = std::ssize(problems) > known_problems || std::ssize(variants) > known_variants;
-  for (RegisteredVariant& variant : variants | std::views::drop(known_variants)) {
-    variant.from_plugin = true;
-    if (tuning.empty()) continue;
-    variant.tuning = tuning;
-    variant.name += "[" + tuning + "]";
-  }
-  if (tuning.empty()) return any;
-  const bool problems_alone = tuning.ends_with(kOldProblems);
-  if (problems_alone) variants.resize(known_variants);
-  const std::vector<Problem> added(problems.begin() + known_problems, problems.end());
-  problems.resize(known_problems);
-  for (const Problem& problem : added) {
-    const bool known = std::ranges::count(problems, problem.name, &Problem::name) > 0;
-    if (problems_alone || (known && tuning.ends_with(kOldVersion))) {
-      old_problems.try_emplace(problem.name, problem);
-    } else if (tuned_problems.insert(problem.name).second) {
-      problems.push_back(problem);
-    }
-  }
-  return any;
+  registry().origin = {};
+  return std::exchange(registry().added, {});
 }
 
 std::vector<const Problem*> all_problems() {
   std::vector<const Problem*> problems;
-  for (const Problem& problem : registry().problems) problems.push_back(&problem);
+  for (const RegisteredProblem& entry : registry().problems) problems.push_back(&entry.problem);
   return problems;
 }
 
 const Problem* old_version_of(const Problem& problem) {
   const auto found = registry().old_problems.find(problem.name);
-  return found == registry().old_problems.end() ? nullptr : &found->second;
+  return found == registry().old_problems.end() ? nullptr : &with_arrays(found->second);
+}
+
+std::string code_of(const Problem& problem) {
+  const RegisteredProblem* current = entry_or_null(problem.name);
+  if (current != nullptr && &current->problem == &problem) return current->code;
+  const auto old = registry().old_problems.find(problem.name);
+  return old != registry().old_problems.end() ? old->second.code : "";
 }
 
 std::vector<const RegisteredVariant*> variants_of(const Problem& problem) {
@@ -193,25 +155,21 @@ std::vector<const RegisteredVariant*> mutants_of(const Problem& problem) {
   return entries_of(problem, true);
 }
 
-const Problem& find_problem(std::string_view name) {
-  std::vector<std::string> names;
-  for (const Problem& problem : registry().problems) {
-    if (problem.name == name) return problem;
-    names.push_back(problem.name);
-  }
-  throw InputError(
-      fmt::format("unknown problem '{}'. Did you mean '{}'?", name, nearest_name(name, names)));
+const Problem& find_problem(std::string_view name) { return with_arrays(entry_named(name)); }
+
+const KnownVariant& find_variant(const Problem& problem, std::string_view name) {
+  return variant_with(problem, {std::string(name)});
 }
 
-const RegisteredVariant& find_variant(const Problem& problem, std::string_view name) {
+const RegisteredVariant& variant_with(const Problem& problem, const VariantId& id) {
   std::vector<std::string> names;
   for (const RegisteredVariant& variant : registry().variants) {
     if (variant.problem != problem.name) continue;
-    if (variant.name == name) return variant;
-    if (!variant.is_mutant()) names.push_back(variant.name);
+    if (variant.id() == id) return variant;
+    if (!variant.is_mutant()) names.push_back(variant.id().shown());
   }
   throw InputError(fmt::format("{} has no variant '{}' in this build. Did you mean '{}'?",
-                               problem.name, name, nearest_name(name, names)));
+                               problem.name, id.shown(), nearest_name(id.shown(), names)));
 }
 
 const Accuracy& find_accuracy(const Problem& problem, std::string_view name) {
@@ -225,24 +183,25 @@ const Accuracy& find_accuracy(const Problem& problem, std::string_view name) {
                                join(names, ", ")));
 }
 
-const RegisteredVariant* baseline_of(const Problem& problem, Side side) {
-  const auto variants = variants_of(problem);
-  const auto found = std::ranges::find(variants, side, &RegisteredVariant::side);
-  return found == variants.end() ? nullptr : *found;
-}
-
 void check_registry() {
   std::set<std::string> taken;
-  for (const Problem& problem : registry().problems) {
+  for (const RegisteredProblem& entry : registry().problems) {
+    const Problem& problem = entry.problem;
     claim_name(taken, "problem", "", problem.name);
-    with_context(fmt::format("the problem '{}'", problem.name), [&] { check_problem(problem); });
+    with_context(fmt::format("the problem '{}'", problem.name), [&] {
+      check_problem(problem);
+      if (!entry.find_arrays) check_arrays(problem);
+    });
     taken.insert(problem.name + "/reference");  // `assay simulate` uses the name
   }
   for (const RegisteredVariant& variant : registry().variants) {
-    const std::string tuning = variant.tuning.empty() ? "" : "[" + variant.tuning + "]";
-    claim_name(taken, "variant", variant.problem + "/", variant.untuned_name(), tuning);
+    const std::string suffix =
+        variant.id() == VariantId{variant.name}
+            ? ""
+            : fmt::format(" {} {}", variant.tuning, static_cast<int>(variant.version));
+    claim_name(taken, "variant", variant.problem + "/", variant.name, suffix);
     with_context(fmt::format("the variant '{}'", variant.name),
-                 [&] { find_accuracy(find_problem(variant.problem), variant.accuracy); });
+                 [&] { find_accuracy(entry_named(variant.problem).problem, variant.accuracy); });
   }
 }
 

@@ -6,48 +6,58 @@
 #include <string_view>
 #include <vector>
 
-#include "core/problem.hpp"
-#include "core/variant.hpp"
+#include "assay/register.hpp"
+#include "core/variant_id.hpp"
 
 namespace assay {
 
-struct RegisteredVariant : Variant {
-  Side side = Side::kGpu;
-  std::string layout;
-  std::string tuning;  // the settings that --tune compiled it with
-  std::function<Launch(Bind&)> prepare;
-  bool from_plugin = false;
+struct RegisteredVariant : KnownVariant {
+  std::string tuning;
+  Version version = Version::kBoth;
 
-  std::string untuned_name() const {
-    return tuning.empty() ? name : name.substr(0, name.find('['));
-  }
+  VariantId id() const { return {name, tuning, version}; }
   // Empty if it takes the workload.
   std::string why_declined(const Params& params) const { return declines ? declines(params) : ""; }
   bool is_mutant() const { return !caught_on.empty(); }
 };
 
-// Runs `load`, which registers things, and says whether it did. With a `tuning` such as
-// "BLOCK=128", its variants get that in brackets after their names, and it may repeat a tuned
-// problem. Under the old version's label, a problem that is known already becomes its old version.
-bool registers_anything(const std::function<void()>& load, const std::string& tuning);
+struct RegisteredProblem {
+  Problem problem;
+  // For arrays that only running the user's code can tell. It is called when the problem is first
+  // found.
+  std::function<std::vector<ArraySpec>()> find_arrays;
+  std::string code;  // a digest of it, for the store of references; empty if it cannot be stored
+  bool may_repeat = false;  // its file is loaded once for each setting or version
+};
 
-// For what Register cannot take: a function that is made at run time.
+struct Registered {
+  std::vector<RegisteredProblem*> problems;
+  std::vector<const RegisteredVariant*> variants;
+  bool any = false;  // also of what was left out
+};
+
+// Runs `load`, and returns what it registers. Its variants get the tuning and the version. In the
+// old version, a problem that is known already becomes that one's old version.
+Registered register_as(const std::string& tuning, Version version,
+                       const std::function<void()>& load);
+
+// For what Register cannot take: functions that are made at run time.
+void register_problem(RegisteredProblem problem);
 void register_variant(RegisteredVariant variant);
 
+// As they registered, so some may not know their arrays yet.
 std::vector<const Problem*> all_problems();
 // The problem as the OLD of `assay ab` has it; null if that is the same one.
 const Problem* old_version_of(const Problem& problem);
+std::string code_of(const Problem& problem);
+
 std::vector<const RegisteredVariant*> variants_of(const Problem& problem);  // without mutants
 std::vector<const RegisteredVariant*> mutants_of(const Problem& problem);
 
-// These throw InputError, suggesting the nearest name. Mutants are found too.
-const Problem& find_problem(std::string_view name);
-const RegisteredVariant& find_variant(const Problem& problem, std::string_view name);
+// Throws as find_variant() does. Mutants are found too.
+const RegisteredVariant& variant_with(const Problem& problem, const VariantId& id);
 // An empty name is the problem's first class.
 const Accuracy& find_accuracy(const Problem& problem, std::string_view name);
-
-// The first variant on `side`, which speed-ups are measured against; null if there is none.
-const RegisteredVariant* baseline_of(const Problem& problem, Side side);
 
 // Registration cannot throw, because it runs while a library loads. This throws InputError for a
 // duplicate or malformed name, or for a declaration that refers to something unknown.

@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 
 namespace assay {
 namespace {
@@ -18,10 +18,10 @@ bool name_matches(const std::string& selector, const std::string& name) {
 
 }  // namespace
 
-bool selects(const std::string& selector, const std::string& problem, const std::string& variant) {
+bool selects(const std::string& selector, const std::string& problem, const VariantId& variant) {
   if (selector.find('/') == std::string::npos) return name_matches(selector, problem);
-  return name_matches(selector, problem + "/" + variant) ||
-         name_matches(selector, problem + "/" + variant.substr(0, variant.find('[')));
+  return name_matches(selector, problem + "/" + variant.shown()) ||
+         name_matches(selector, problem + "/" + variant.name);
 }
 
 }  // namespace assay

@@ -4,9 +4,9 @@
 #include <charconv>
 #include <cmath>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/text.hpp"
+#include "assay/error.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 
 namespace assay {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/params.hpp"
+#include "assay/params.hpp"
 
 namespace assay {
 

@@ -1,4 +1,4 @@
-#include "core/statistical.hpp"
+#include "assay/statistical.hpp"
 
 namespace assay {
 

@@ -1,4 +1,4 @@
-#include "core/verdict.hpp"
+#include "assay/verdict.hpp"
 
 #include <algorithm>
 #include <array>

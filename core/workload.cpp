@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/host_memory.hpp"
+#include "assay/error.hpp"
+#include "base/format.hpp"
+#include "base/host_memory.hpp"
+#include "base/text.hpp"
 #include "core/settings.hpp"
-#include "core/text.hpp"
 
 namespace assay {
 namespace {
@@ -122,9 +122,12 @@ std::string workload_key(const Problem& problem, const Params& params) {
   return join(parts, "/");
 }
 
+std::string case_id(std::string_view problem, std::string_view variant, std::string_view key) {
+  return fmt::format("{}/{}{}{}", problem, variant, key.empty() ? "" : "/", key);
+}
+
 std::string case_id(const Problem& problem, std::string_view variant, const Params& params) {
-  const std::string key = workload_key(problem, params);
-  return fmt::format("{}/{}{}{}", problem.name, variant, key.empty() ? "" : "/", key);
+  return case_id(problem.name, variant, workload_key(problem, params));
 }
 
 Footprint footprint(const Problem& problem, const Params& params) {

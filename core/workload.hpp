@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/problem.hpp"
+#include "assay/problem.hpp"
 
 namespace assay {
 
@@ -28,6 +28,7 @@ Params complete_params(const Problem& problem, const Params& given);
 // "height=512/width=512": the sizes always, and other parameters where they are not the default.
 std::string workload_key(const Problem& problem, const Params& params);
 // "gray_scott/tiled/height=512/width=512".
+std::string case_id(std::string_view problem, std::string_view variant, std::string_view key);
 std::string case_id(const Problem& problem, std::string_view variant, const Params& params);
 
 // The sizes of a workload's arrays, late outputs apart.
@@ -44,9 +45,6 @@ Workload generate_workload(const Problem& problem, const Params& params,
                            std::uint64_t seed = kDefaultSeed);
 // The problem's own decoy for the workload, or else one generated from another seed.
 Workload make_decoy(const Workload& workload, std::uint64_t seed);
-
-// For Problem::admit: throws InputError naming the first NaN or infinity in the input.
-void require_finite(const Workload& workload, std::string_view name);
 
 // Every output but the late ones, filled with 0xFF.
 Arrays allocate_outputs(const Problem& problem, const Params& params);

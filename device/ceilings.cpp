@@ -7,11 +7,11 @@
 #include <cmath>
 #include <vector>
 
-#include "core/build_info.hpp"
-#include "core/results/stats.hpp"
-#include "core/stopwatch.hpp"
-#include "core/vectorised.hpp"
-#include "kernels/nvtx.hpp"
+#include "assay/helpers.hpp"
+#include "base/build_info.hpp"
+#include "base/stopwatch.hpp"
+#include "device/nvtx.hpp"
+#include "results/stats.hpp"
 
 namespace assay {
 namespace {

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <functional>
 
-#include "core/results/results.hpp"
 #include "device/executor.hpp"
+#include "results/results.hpp"
 
 namespace assay {
 

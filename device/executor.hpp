@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "core/variant.hpp"
+#include "assay/variant.hpp"
 #include "device/memory_digest.hpp"
 #include "device/tenancy.hpp"
 

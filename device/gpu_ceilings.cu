@@ -1,11 +1,11 @@
 // The GPU's ceilings: a large copy, chains of multiply-adds, and an empty kernel.
 #include <algorithm>
 
-#include "core/rng.hpp"
+#include "assay/launch.cuh"
+#include "assay/rng.hpp"
 #include "device/ceilings.hpp"
+#include "device/clock.cuh"
 #include "device/tensor_ceilings.hpp"
-#include "kernels/cuda/clock.cuh"
-#include "kernels/cuda/launch.cuh"
 
 namespace assay {
 namespace {

@@ -2,14 +2,14 @@
 #include <type_traits>
 #include <utility>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/host_memory.hpp"
-#include "core/text.hpp"
+#include "assay/cuda_check.hpp"
+#include "assay/error.hpp"
+#include "base/format.hpp"
+#include "base/host_memory.hpp"
+#include "base/text.hpp"
 #include "device/executor.hpp"
 #include "device/gpu_kernels.hpp"
 #include "device/gpu_tenancy.hpp"
-#include "kernels/cuda/check.hpp"
 
 namespace assay {
 namespace {

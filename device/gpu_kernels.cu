@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "kernels/cuda/clock.cuh"
-#include "kernels/cuda/launch.cuh"
+#include "assay/launch.cuh"
+#include "device/clock.cuh"
 
 namespace assay {
 namespace {

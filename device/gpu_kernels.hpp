@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "core/variant.hpp"
+#include "assay/variant.hpp"
 #include "device/memory_digest.hpp"
 
 namespace assay {

@@ -1,7 +1,7 @@
 // Asks the CUDA runtime for its GPUs.
-#include "core/format.hpp"
+#include "assay/cuda_check.hpp"
+#include "base/format.hpp"
 #include "device/gpus.hpp"
-#include "kernels/cuda/check.hpp"
 
 namespace assay {
 namespace {

@@ -1,6 +1,6 @@
 #include "device/gpu_tenancy.hpp"
 
-#include "kernels/cuda/check.hpp"
+#include "assay/cuda_check.hpp"
 
 namespace assay {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/text.hpp"
+#include "assay/error.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 
 namespace assay {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/host_memory.hpp"
-#include "core/stopwatch.hpp"
+#include "base/host_memory.hpp"
+#include "base/stopwatch.hpp"
 #include "device/executor.hpp"
 
 namespace assay {

@@ -6,11 +6,11 @@
 #include <ctime>
 #include <fstream>
 
-#include "core/build_info.hpp"
-#include "core/format.hpp"
-#include "core/text.hpp"
+#include "base/build_info.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "device/ceilings.hpp"
-#include "kernels/nvtx.hpp"
+#include "device/nvtx.hpp"
 
 namespace assay {
 namespace {

@@ -5,10 +5,10 @@
 #include <optional>
 #include <string>
 
-#include "core/results/results.hpp"
 #include "device/executor.hpp"
 #include "device/gpu_monitor.hpp"
 #include "device/gpus.hpp"
+#include "results/results.hpp"
 
 namespace assay {
 

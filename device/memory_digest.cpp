@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/host_memory.hpp"
-#include "core/vectorised.hpp"
+#include "assay/helpers.hpp"
+#include "base/host_memory.hpp"
 
 namespace assay {
 namespace {

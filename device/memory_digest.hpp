@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/rng.hpp"
+#include "assay/rng.hpp"
 
 namespace assay {
 

@@ -1,8 +1,8 @@
 // With a warp's instruction, which is the fastest that GPUs before Hopper have.
+#include "assay/launch.cuh"
+#include "assay/tensor_cores.cuh"
 #include "device/ceilings.hpp"
 #include "device/tensor_ceilings.hpp"
-#include "kernels/cuda/launch.cuh"
-#include "kernels/cuda/mma.cuh"
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 890 && CUDART_VERSION >= 12040
 #define ASSAY_HAS_FP8_MMA

@@ -1,5 +1,5 @@
 // A CPU-only build has no GPUs.
-#include "core/error.hpp"
+#include "assay/error.hpp"
 #include "device/executor.hpp"
 #include "device/gpus.hpp"
 

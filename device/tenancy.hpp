@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "core/host_state.hpp"
+#include "device/host_state.hpp"
 
 namespace assay {
 

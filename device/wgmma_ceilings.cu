@@ -1,9 +1,9 @@
 // With Hopper's warpgroup instruction. The operands are zeros, which draw the least power, so that
 // no real product can be faster.
+#include "assay/launch.cuh"
+#include "assay/tensor_cores.cuh"
 #include "device/ceilings.hpp"
 #include "device/tensor_ceilings.hpp"
-#include "kernels/cuda/hopper.cuh"
-#include "kernels/cuda/launch.cuh"
 
 namespace assay {
 namespace {

@@ -1,15 +1,12 @@
-# What a user's own build needs. A header is private unless headers.txt names it.
-install_data('assay/assay.hpp', 'assay/assay.cuh', install_dir: header_folder)
-foreach header : fs.read('headers.txt').split()
-  install_data('..' / header, install_dir: header_folder / fs.parent(header))
-endforeach
+# What a user's own build needs.
+install_subdir('assay', install_dir: header_folder)
 if in_wheel
   subdir_done()
 endif
 
 import('pkgconfig').generate(name: 'assay', description: 'Validates and times CUDA kernels',
                              libraries: ['-L${libdir}', '-lassay', cuda_link_flags],
-                             subdirs: ['.', 'assay'], extra_cflags: '-std=c++20',
+                             subdirs: '.', extra_cflags: '-std=c++20',
                              variables: 'program=${prefix}' / get_option('bindir') / 'assay',
                              install_dir: get_option('libdir') / 'pkgconfig')
 

@@ -1,6 +1,5 @@
 # A problem's files are compiled together, so each variant has a namespace of its own.
-host_kernels = files('nvtx.cpp')
-subdir('cuda')
+host_kernels = []
 subdir('particles')
 subdir('gray_scott')
 subdir('wave')
@@ -8,4 +7,4 @@ subdir('jacobi')
 subdir('pic_field')
 subdir('radius_search')
 subdir('gemm')
-units += {'host_kernels': host_kernels}
+built_in_units += {'host_kernels': host_kernels}

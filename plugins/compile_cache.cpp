@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "core/cache_folder.hpp"
-#include "core/digest.hpp"
-#include "core/error.hpp"
-#include "core/formats/files.hpp"
-#include "core/text.hpp"
+#include "assay/error.hpp"
+#include "base/cache_folder.hpp"
+#include "base/digest.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 
 namespace assay {
 namespace {

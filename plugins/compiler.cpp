@@ -4,11 +4,11 @@
 #include <future>
 #include <set>
 
-#include "core/digest.hpp"
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/formats/files.hpp"
-#include "core/text.hpp"
+#include "assay/error.hpp"
+#include "base/digest.hpp"
+#include "base/files.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "plugins/compile_cache.hpp"
 #include "plugins/installation.hpp"
 
@@ -48,7 +48,7 @@ class Unit {
       std::erase(command_, "-std=c++20");
       append(command_, {"-x", "c"});
     }
-    Words folders{installation().headers, installation().public_headers};
+    Words folders{installation().headers};
     if (!is_plain_path(source_.string())) folders.push_back(source_.parent_path());
     append(folders, flags.include_folders);
     append(command_, flags.raw);

@@ -5,9 +5,9 @@
 
 #include <map>
 
-#include "core/build_info.hpp"
-#include "core/digest.hpp"
-#include "core/formats/files.hpp"
+#include "base/build_info.hpp"
+#include "base/digest.hpp"
+#include "base/files.hpp"
 
 namespace assay {
 namespace {
@@ -29,14 +29,20 @@ const Installation& installation() {
     dladdr(reinterpret_cast<void*>(&build_info), &loaded);
     const fs::path library = fs::weakly_canonical(loaded.dli_fname);
     const fs::path folder = library.parent_path();
+    const fs::path built_ins = folder / "libassay_builtin.so";
     const BuildInfo& build = build_info();
     if (exists(folder / "build.ninja")) {
-      return {library, build.source_folder, fs::path(build.source_folder) / "include",
+      return {folder / "assay",
+              library,
+              built_ins,
+              fs::path(build.source_folder) / "include",
               fs::path(build.source_folder) / "templates",
               fs::path(build.source_folder) / "python/assay"};
     }
-    const fs::path headers = (folder / build.installed_headers).lexically_normal();
-    return {library, headers, headers.parent_path(),
+    return {(folder / build.installed_program).lexically_normal(),
+            library,
+            built_ins,
+            (folder / build.installed_headers).lexically_normal(),
             (folder / build.installed_templates).lexically_normal(),
             (folder / build.installed_package).lexically_normal()};
   }();

@@ -8,11 +8,12 @@
 namespace assay {
 
 struct Installation {
+  std::filesystem::path program;
   std::filesystem::path library;
-  std::filesystem::path headers;         // the folder that holds core/
-  std::filesystem::path public_headers;  // the one that holds assay/assay.hpp
-  std::filesystem::path templates;       // of `assay new`
-  std::filesystem::path package;         // the Python one
+  std::filesystem::path built_ins;  // the plug-in of the built-in problems
+  std::filesystem::path headers;    // the folder that holds assay/assay.hpp
+  std::filesystem::path templates;  // of `assay new`
+  std::filesystem::path package;    // the Python one
 };
 
 // An installed copy finds them from its library's place, so its prefix can be moved.

@@ -9,12 +9,14 @@
 #include <span>
 #include <vector>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/formats/files.hpp"
-#include "core/text.hpp"
+#include "assay/error.hpp"
+#include "base/files.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "device/host_state.hpp"
 #include "plugins/installation.hpp"
 #include "plugins/self_contained.hpp"
+#include "plugins/shared_object.hpp"
 
 namespace assay {
 namespace {
@@ -83,11 +85,11 @@ void refuse_shadowed(void* plugin, const std::vector<std::string>& symbols) {
   for (const std::string& name : symbols) {
     Dl_info own{};
     Dl_info used{};
-    const bool shadowed = name.find("5assay") != std::string::npos &&
-                          dladdr(dlsym(plugin, name.c_str()), &own) != 0 &&
-                          dladdr(dlsym(RTLD_DEFAULT, name.c_str()), &used) != 0 &&
-                          own.dli_fbase != used.dli_fbase &&
-                          equivalent(fs::path(used.dli_fname), installation().library);
+    const bool shadowed =
+        name.find("5assay") != std::string::npos &&
+        dladdr(dlsym(plugin, name.c_str()), &own) != 0 &&
+        dladdr(dlsym(RTLD_DEFAULT, name.c_str()), &used) != 0 && own.dli_fbase != used.dli_fbase &&
+        equivalent(fs::path(used.dli_fname).parent_path(), installation().library.parent_path());
     if (!shadowed) continue;
     throw InputError(
         fmt::format("its library {} defines {}, and assay's own would run instead. Rename it, or "
@@ -127,26 +129,41 @@ void refuse_shared_statics(const std::vector<std::string>& brought) {
   owners.merge(own);
 }
 
+std::string explained(const std::string& cause) {
+  constexpr std::string_view kUndefined = "undefined symbol: ";
+  if (!cause.starts_with(kUndefined)) return cause;
+  const std::string name = demangled(cause.substr(kUndefined.size()));
+  const bool ours =
+      name.find("assay::plugin_interface") != std::string::npos || name.starts_with("assay::");
+  return fmt::format("nothing defines {}. {}", name,
+                     ours ? "If it was built against an incompatible build of assay, build it again"
+                          : "Add the file that does with --link");
+}
+
 }  // namespace
 
 IsolatedLibrary::IsolatedLibrary(std::string bytes, std::unique_ptr<Workshop> workshop)
-    : workshop_(std::move(workshop)), imports_(bind_to_itself(bytes)), path_(copy_.path()) {
+    : workshop_(std::move(workshop)),
+      search_path_(bind_to_itself(bytes).search_path),
+      path_(copy_.path()) {
   copy_.append(bytes);
 }
 
 IsolatedLibrary::IsolatedLibrary(const fs::path& file)
     : IsolatedLibrary(read_file(file, kMaxPluginBytes), std::make_unique<Workshop>()) {
   const fs::path real = fs::canonical(fs::absolute(file).parent_path()) / file.filename();
-  const fs::path place = mirror_around(real, imports_.search_path, workshop_->folder());
+  const fs::path place = mirror_around(real, search_path_, workshop_->folder());
   fs::create_symlink(path_, place);
   path_ = place;
 }
 
-Plugin IsolatedLibrary::load(const std::string& tuning, const std::string& given) const {
+bool load_isolated(const std::string& path) {
   static std::set<std::string> brought_by_plugins;
+  std::string bytes = read_file(path, kMaxPluginBytes);
+  const Imports imports = bind_to_itself(bytes);
   std::vector<std::string> brought;
   std::vector<std::string> shared;
-  for (const std::string& name : imports_.libraries) {
+  for (const std::string& name : imports.libraries) {
     if (handle_of(name) == nullptr) {
       brought_by_plugins.insert(name);
       brought.push_back(name);
@@ -154,20 +171,15 @@ Plugin IsolatedLibrary::load(const std::string& tuning, const std::string& given
       shared.push_back(name);
     }
   }
-  Plugin plugin{path_, tuning, given};
-  load_plugin(plugin);
-  with_context("cannot load " + given, [&] {
-    refuse_namesakes(handle_of(path_), shared);
-    refuse_shadowed(handle_of(path_), imports_.symbols);
-    refuse_shared_statics(brought);
-  });
-  return plugin;
+  // Loading code that was built with -ffast-math turns on flush-to-zero, for one.
+  const HostState before(false);
+  void* plugin = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  before.restore();
+  if (plugin == nullptr) throw InputError(explained(with_replaced(dlerror(), path + ": ", "")));
+  refuse_namesakes(plugin, shared);
+  refuse_shadowed(plugin, imports.symbols);
+  refuse_shared_statics(brought);
+  return is_self_contained(plugin, imports.symbols);
 }
-
-bool IsolatedLibrary::is_self_contained() const {
-  return assay::is_self_contained(handle_of(path_), imports_.symbols);
-}
-
-bool is_loaded(const fs::path& library) { return handle_of(fs::absolute(library)) != nullptr; }
 
 }  // namespace assay

@@ -1,14 +1,12 @@
-// A plug-in as the parent and its workers load it: a copy in memory that runs its own code.
+// A plug-in as the host loads it: a copy in memory that runs its own code.
 #pragma once
 
 #include <filesystem>
 #include <memory>
 #include <string>
 
-#include "core/plugin.hpp"
-#include "plugins/shared_object.hpp"
+#include "base/scratch_file.hpp"
 #include "plugins/workshop.hpp"
-#include "worker/scratch_file.hpp"
 
 namespace assay {
 
@@ -20,18 +18,19 @@ class IsolatedLibrary {
   // A ready-built one. Throws InputError.
   explicit IsolatedLibrary(const std::filesystem::path& file);
 
-  // Throws InputError, also if it would be given other code than it was linked with.
-  Plugin load(const std::string& tuning, const std::string& given) const;
-  // Once it is loaded: whether its code can read nothing from outside the process.
-  bool is_self_contained() const;
+  // For this process's descendants, while it exists.
+  const std::string& path() const { return path_; }
 
  private:
   std::unique_ptr<Workshop> workshop_;
   ScratchFile copy_;
-  Imports imports_;
+  std::string search_path_;
   std::string path_;
 };
 
-bool is_loaded(const std::filesystem::path& library);
+// In the host, of such a copy. Its Register objects run, and it stays loaded. Returns whether its
+// code can read nothing from outside the process. Throws InputError, also if it would be given
+// other code than it was linked with.
+bool load_isolated(const std::string& path);
 
 }  // namespace assay

@@ -1,6 +1,8 @@
 units += {'plugins': files(
+  'build.cpp',
   'compile_cache.cpp',
   'compiler.cpp',
+  'host.cpp',
   'installation.cpp',
   'isolation.cpp',
   'load.cpp',

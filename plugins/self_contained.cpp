@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 
 namespace assay {
 namespace {
@@ -34,10 +34,11 @@ bool starts_with_one_of(const std::string& text, const char* starts) {
 
 bool is_self_contained(void* library, const std::vector<std::string>& imported) {
   return std::ranges::all_of(imported, [&](const std::string& name) {
-    const void* address = dlsym(RTLD_DEFAULT, name.c_str());
+    // Its own libraries first, since a program has copies of the variables that it uses.
+    const void* address = dlsym(library, name.c_str());
     Dl_info found{};
     // A weak symbol may have no definition, and a thread's variable lies in no library.
-    if (dladdr(address != nullptr ? address : dlsym(library, name.c_str()), &found) == 0)
+    if (dladdr(address != nullptr ? address : dlsym(RTLD_DEFAULT, name.c_str()), &found) == 0)
       return true;
     const std::string home = std::filesystem::path(found.dli_fname).filename();
     const auto is_in_name = [&](const std::string& part) {

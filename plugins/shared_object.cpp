@@ -6,7 +6,7 @@
 #include <array>
 #include <cstring>
 
-#include "core/error.hpp"
+#include "assay/error.hpp"
 
 namespace assay {
 namespace {

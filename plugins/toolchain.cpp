@@ -5,12 +5,12 @@
 #include <filesystem>
 #include <set>
 
-#include "core/build_info.hpp"
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/text.hpp"
+#include "assay/error.hpp"
+#include "base/build_info.hpp"
+#include "base/format.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
 #include "plugins/tools.hpp"
-#include "worker/process.hpp"
 
 namespace assay {
 namespace {

@@ -3,9 +3,9 @@
 #include <cstdlib>
 #include <vector>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "worker/process.hpp"
+#include "assay/error.hpp"
+#include "base/format.hpp"
+#include "base/process.hpp"
 
 namespace assay {
 

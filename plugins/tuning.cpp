@@ -4,10 +4,10 @@
 #include <cctype>
 #include <map>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
+#include "assay/error.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "core/settings.hpp"
-#include "core/text.hpp"
 
 namespace assay {
 namespace {

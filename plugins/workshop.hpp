@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "worker/process.hpp"
+#include "base/process.hpp"
 
 namespace assay {
 

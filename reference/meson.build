@@ -6,4 +6,4 @@ subdir('jacobi')
 subdir('pic_field')
 subdir('radius_search')
 subdir('gemm')
-units += {'reference': references}
+built_in_units += {'reference': references}

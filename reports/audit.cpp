@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/format.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "reports/columns.hpp"
 #include "reports/wording.hpp"
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/results/results.hpp"
 #include "reports/terminal.hpp"
+#include "results/results.hpp"
 
 namespace assay {
 

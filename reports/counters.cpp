@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "core/format.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "reports/columns.hpp"
 #include "reports/wording.hpp"
 

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/results/results.hpp"
 #include "reports/terminal.hpp"
+#include "results/results.hpp"
 
 namespace assay {
 

@@ -1,11 +1,11 @@
 #include "reports/csv.hpp"
 
-#include "core/format.hpp"
-#include "core/results/doubts.hpp"
-#include "core/results/sources.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "reports/kernel_time.hpp"
 #include "reports/terminal_text.hpp"
+#include "results/doubts.hpp"
+#include "results/sources.hpp"
 
 namespace assay {
 namespace {

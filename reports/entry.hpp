@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/results/figures.hpp"
+#include "results/figures.hpp"
 
 namespace assay {
 

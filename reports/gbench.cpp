@@ -2,12 +2,12 @@
 
 #include <limits>
 
-#include "core/format.hpp"
-#include "core/formats/json.hpp"
-#include "core/results/doubts.hpp"
-#include "core/results/sources.hpp"
-#include "core/results/stats.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "formats/json.hpp"
+#include "results/doubts.hpp"
+#include "results/sources.hpp"
+#include "results/stats.hpp"
 
 namespace assay {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/results/series.hpp"
+#include "results/series.hpp"
 
 namespace assay {
 

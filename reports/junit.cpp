@@ -1,7 +1,7 @@
 #include "reports/junit.hpp"
 
-#include "core/format.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "reports/kernel_time.hpp"
 #include "reports/markup.hpp"
 #include "reports/notes.hpp"

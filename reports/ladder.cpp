@@ -5,8 +5,8 @@
 #include <functional>
 #include <utility>
 
-#include "core/format.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "reports/kernel_time.hpp"
 #include "reports/wording.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <cctype>
 
-#include "core/format.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "reports/ladder.hpp"
 #include "reports/notes.hpp"
 #include "reports/summary.hpp"

@@ -3,10 +3,10 @@
 #include <map>
 #include <set>
 
-#include "core/format.hpp"
-#include "core/results/doubts.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "reports/kernel_time.hpp"
+#include "results/doubts.hpp"
 
 namespace assay {
 namespace {

@@ -9,7 +9,7 @@
 #include <limits>
 #include <numeric>
 
-#include "core/format.hpp"
+#include "base/format.hpp"
 #include "reports/terminal_text.hpp"
 
 namespace assay {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/results/series.hpp"
 #include "reports/entry.hpp"
+#include "results/series.hpp"
 
 namespace assay {
 

@@ -1,6 +1,6 @@
 #include "reports/reproduce.hpp"
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 
 namespace assay {
 namespace {
@@ -41,15 +41,10 @@ void add_set_options(std::vector<std::string>& words, const CaseResult& result) 
 }  // namespace
 
 std::string reproduce_command(const Context& context, const CaseResult& result) {
-  const std::string& variant = result.variant;
-  const std::size_t bracket = variant.ends_with(']') ? variant.find('[') : std::string::npos;
-  std::vector<std::string> words{"assay", "run", result.problem + "/" + variant.substr(0, bracket)};
+  std::vector<std::string> words{"assay", "run", result.problem + "/" + result.variant_id().name};
   add_plugin_options(words, context.command);
-  if (bracket != std::string::npos) {
-    for (const std::string& setting :
-         split(variant.substr(bracket + 1, variant.size() - bracket - 2), ',')) {
-      words.insert(words.end(), {"--tune", setting});
-    }
+  for (const std::string& setting : split(result.tuning, ',')) {
+    if (!setting.empty()) words.insert(words.end(), {"--tune", setting});
   }
   add_set_options(words, result);
   if (!result.input.empty()) words.insert(words.end(), {"--input", result.input});

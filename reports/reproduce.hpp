@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/results/results.hpp"
+#include "results/results.hpp"
 
 namespace assay {
 

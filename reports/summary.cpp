@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <map>
 
-#include "core/format.hpp"
-#include "core/results/doubts.hpp"
-#include "core/results/sources.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "reports/kernel_time.hpp"
 #include "reports/wording.hpp"
+#include "results/doubts.hpp"
+#include "results/sources.hpp"
 
 namespace assay {
 namespace {

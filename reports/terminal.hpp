@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "core/results/results.hpp"
+#include "results/results.hpp"
 
 namespace assay {
 

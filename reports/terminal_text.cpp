@@ -5,8 +5,8 @@
 #include <bit>
 #include <initializer_list>
 
-#include "core/format.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 
 namespace assay {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/format.hpp"
-#include "core/results/units.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "results/units.hpp"
 
 namespace assay {
 

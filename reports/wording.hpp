@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "core/results/figures.hpp"
+#include "results/figures.hpp"
 
 namespace assay {
 

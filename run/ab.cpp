@@ -5,13 +5,12 @@
 #include <algorithm>
 #include <set>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/formats/files.hpp"
-#include "core/results/results_file.hpp"
-#include "core/results/series.hpp"
-#include "core/script_host.hpp"
-#include "core/versions.hpp"
+#include "assay/error.hpp"
+#include "base/files.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "results/results_file.hpp"
+#include "results/series.hpp"
 #include "run/claim.hpp"
 #include "run/folder_lock.hpp"
 #include "run/out_folder.hpp"
@@ -22,15 +21,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array kVersions{kOldVersion, kNewVersion};
+constexpr std::array kVersions{Version::kOld, Version::kNew};
 
-Results results_of_version(const Results& both, const std::string& version) {
+Results results_of_version(const Results& both, Version version) {
   Results own{both.context};
-  for (CaseResult result : both.cases) {
-    if (!is_of_version(result.variant, version)) continue;
-    for (std::string* name : {&result.id, &result.variant, &result.baseline})
-      *name = without_version(*name);
-    own.cases.push_back(std::move(result));
+  for (const CaseResult& result : both.cases) {
+    if (result.version == version) own.cases.emplace_back(result).version = Version::kBoth;
   }
   return own;
 }
@@ -41,24 +37,20 @@ void keep_sources_of(const AbOptions& options, std::size_t side, std::vector<Sou
   std::erase_if(sources, [&](const SourceFile& source) {
     const bool is_checked_out =
         options.checkouts && source.file.starts_with(options.checkouts->folder().string());
-    return source.file != own.version.file &&
-           (is_checked_out || source.file == options.revisions.at(1 - side).version.file);
+    return source.file != own.version.path &&
+           (is_checked_out || source.file == options.revisions.at(1 - side).version.path);
   });
   for (SourceFile& source : sources) {
-    if (source.file != own.version.file) continue;
+    if (source.file != own.version.path) continue;
     source.file = options.given.at(side);
     if (!own.commit.empty()) source = {source.file, own.commit.substr(0, kCommitDigits)};
   }
 }
 
-void require_namesakes(const std::vector<PlannedWorkload>& plan) {
+void require_namesakes(const Plan& plan) {
   std::array<std::set<std::string>, 2> names;
-  for (const PlannedWorkload& planned : plan) {
-    for (const RegisteredVariant* variant : planned.variants) {
-      names.at(is_of_version(variant->name, kNewVersion) ? 1 : 0)
-          .insert(variant->problem + "/" + without_version(variant->name));
-    }
-  }
+  for (const CaseResult& one : cases_of(plan))
+    names.at(one.version == Version::kNew ? 1 : 0).insert(one.problem + "/" + one.variant);
   if (std::ranges::any_of(names[0],
                           [&](const std::string& name) { return names[1].contains(name); }))
     return;
@@ -74,37 +66,32 @@ void AbOptions::add_versions(PluginRequest& plugins) {
   for (std::size_t i = 0; i < given.size(); ++i)
     revisions.at(i) = resolve_revision(given.at(i), kVersions.at(i), plugins.flags, checkouts);
   // Scripts are known by their paths.
-  std::string& old_file = revisions[0].version.file;
-  if (old_file == revisions[1].version.file)
+  std::string& old_file = revisions[0].version.path;
+  if (old_file == revisions[1].version.path)
     old_file = fs::path(old_file).parent_path() / "." / fs::path(old_file).filename();
   plugins.versions = {revisions[1].version, revisions[0].version};
   // The problem may be in one of the files that both sides share, and may have changed there.
   for (const std::string& file : plugins.files) {
     const fs::path then = revisions[0].earlier(file);
     if (!then.empty() && (is_source(file) || is_script(file)))
-      plugins.versions.push_back({kOldProblems, then, revisions[0].version.flags});
+      plugins.versions.push_back({Version::kOldProblems, then, revisions[0].version.flags});
     if (then.empty() && revisions[0].has_place_for(file)) unknown_then = file;
   }
 }
 
 AbFolders run_ab(AbOptions options, const Invocation& invocation) {
-  std::vector<PlannedWorkload> plan = options.settle(invocation);
-  const auto keep_versions = [&] {
-    drop_cases(plan, [](const PlannedWorkload&, const RegisteredVariant& variant) {
-      return without_version(variant.name) == variant.name;
-    });
-    require_namesakes(plan);
-  };
-  keep_versions();
+  options.settle(invocation);
   const FolderLock lock(options.out);
   const std::array files{fs::path(options.out) / "old/results.json",
                          fs::path(options.out) / "new/results.json"};
   Claim claim(options.out, options.overwrite);
   claim.results({files.begin(), files.end()});
-  Session session(options, invocation, Task::kMeasure);
-  settle_plan(plan, options.request, session.has_gpu(), invocation);
-  keep_versions();
-  claim.failures(case_ids(plan));
+  Session session(options, invocation);
+  Plan plan = session.plan(options.request);
+  drop_cases(plan, [](const CaseResult& one) { return one.version == Version::kBoth; });
+  require_namesakes(plan);
+  session.begin(Task::kMeasure);
+  claim.failures(cases_of(plan));
   for (const fs::path& file : files) require_writable(file);
   claim.clear();
 
@@ -127,7 +114,8 @@ AbFolders run_ab(AbOptions options, const Invocation& invocation) {
     }
   };
   Job job = options.timing_job();
-  job.sampling.paired = job.share_buffers = true;
+  job.sampling.paired = true;
+  job.sampling.budget_s *= 2;
   job.sampling.threshold = options.threshold;
   try {
     session.run(plan, job, [](std::span<const CaseResult>, Job&) {});

@@ -4,85 +4,78 @@
 
 #include <algorithm>
 
-#include "core/error.hpp"
-#include "core/host_memory.hpp"
+#include "assay/error.hpp"
+#include "base/host_memory.hpp"
+#include "base/stopwatch.hpp"
+#include "base/text.hpp"
 #include "core/settings.hpp"
-#include "core/stopwatch.hpp"
-#include "core/text.hpp"
 #include "reports/audit.hpp"
 #include "run/session.hpp"
-#include "run/suite.hpp"
 
 namespace assay {
 namespace {
 
-void run_own_mutants(const WorkloadOptions& options, Session& session, const Problem& problem,
+void run_own_mutants(const WorkloadOptions& options, Session& session, const std::string& problem,
                      std::vector<CaseResult>& results) {
+  Request request{{.suite = Suite::kMutants}, {problem}};
+  request.needs_variants = false;
+  request.seed = options.request.seed;
   Job job = options.job(Task::kValidate);
   job.input.clear();  // each names its own workload
-  for (const RegisteredVariant* mutant : mutants_of(problem)) {
-    const PlannedWorkload planned{
-        {&problem, {mutant}},
-        complete_params(problem, sweep(problem.params, mutant->caught_on).at(0))};
-    WorkloadRun run;
-    run_workload(session.supervisor, session.results.context, planned, job, nullptr, run);
-    results.insert(results.end(), run.cases.begin(), run.cases.end());
+  for (const PlannedWorkload& planned : session.plan(request)) {
+    std::vector<CaseResult> done;
+    session.supervisor.run(planned, job, done);
+    results.insert(results.end(), done.begin(), done.end());
   }
 }
 
 void run_generic_mutants(const WorkloadOptions& options, Session& session,
                          const PlannedWorkload& planned, std::vector<CaseResult>& results,
-                         const std::function<void()>& on_idle = nullptr) {
-  Job job = job_for(planned, options.job(Task::kAudit));
-  job.variants = {"generic"};
-  const auto on_case = [&](const std::string&, CaseResult result) {
-    results.push_back(std::move(result));
+                         const std::function<void()>& idles = nullptr) {
+  const auto hears = [&](Message& message) {
+    if (auto* result = std::get_if<CaseResult>(&message)) results.push_back(std::move(*result));
   };
-  const auto on_loss = [&](const std::string& name, Verdict verdict) {
-    results.push_back({case_id(*planned.problem, name, planned.params), job.problem, name,
-                       planned.params, std::move(verdict)});
-  };
-  session.supervisor.run(job, {.on_idle = on_idle, .on_case = on_case, .on_loss = on_loss});
+  if (const auto loss =
+          session.supervisor.ask(job_for(planned, options.job(Task::kAudit)), {hears, idles}))
+    results.push_back(
+        {planned.id_of("generic"), planned.problem, "generic", planned.params, loss->verdict});
 }
 
 // A bound that holds for one element type may be useless for another, so all are tried.
-Request request_for(const Problem& problem, Request request, Sizes Suites::*suite) {
+Plan plan_for(Session& session, const ProblemInfo& problem, Request request, Suite suite) {
   request.selectors = {problem.name};
   request.suite = suite;
+  request.cpu_sizes = suite == Suite::kSmoke;
   std::erase_if(request.settings, [&](const std::string& text) {
-    return std::ranges::count(problem.params, parse_setting(text).key, &Param::name) == 0;
+    return std::ranges::count(problem.params, parse_setting(text).key, &ParamInfo::name) == 0;
   });
-  for (const ArraySpec& spec : problem.arrays) {
-    const std::string& key = spec.element.param;
+  for (const ArrayInfo& array : problem.arrays) {
+    const std::string& key = array.element;
     const auto sets_it = [&](const std::string& text) { return parse_setting(text).key == key; };
-    if (key.empty() || !request.input.empty() || std::ranges::any_of(request.settings, sets_it))
+    if (!array.element_is_param || !request.input.empty() ||
+        std::ranges::any_of(request.settings, sets_it))
       continue;
-    request.settings.push_back(key + "=" + join(find_param(problem.params, key).choices, ","));
+    request.settings.push_back(
+        key + "=" + join(std::ranges::find(problem.params, key, &ParamInfo::name)->choices, ","));
   }
-  return request;
+  return make_plan(session.supervisor, request);
 }
 
 struct OutOfTime : std::exception {};
 
 // Bounds go slack at real sizes. Returns the workloads that the budget or the memory did not allow.
 std::vector<std::string> run_standard_sizes(const AuditOptions& options, Session& session,
-                                            const Problem& problem,
+                                            const ProblemInfo& problem,
                                             std::vector<CaseResult>& results) {
   // No machine spoils and judges outputs faster than this, so larger ones are not even begun.
   constexpr double kMostBytesPerThreadS = 2e6;
-  const auto size_of = [](const PlannedWorkload& one) {
-    return footprint(*one.problem, one.params);
-  };
-  std::vector<PlannedWorkload> plan =
-      make_plan(request_for(problem, options.request, &Suites::standard), true);
-  std::ranges::sort(plan, {},
-                    [&](const PlannedWorkload& one) { return size_of(one).working_bytes; });
+  Plan plan = plan_for(session, problem, options.request, Suite::kStandard);
+  std::ranges::sort(plan, {}, [](const PlannedWorkload& one) { return one.size.working_bytes; });
   std::vector<std::string> untried;
   const Stopwatch clock;
   for (const PlannedWorkload& planned : plan) {
-    const std::string id = case_id(problem, "lost_precision", planned.params);
-    if (std::ranges::count(results, id, &CaseResult::id) > 0) continue;
-    const Footprint size = size_of(planned);
+    if (std::ranges::count(results, planned.id_of("lost_precision"), &CaseResult::id) > 0) continue;
+    const Footprint& size = planned.size;
     const double least_s =
         size.output_bytes / kMostBytesPerThreadS / session.results.context.cpu_threads;
     try {
@@ -92,9 +85,9 @@ std::vector<std::string> run_standard_sizes(const AuditOptions& options, Session
         if (clock.seconds() > options.budget_s) throw OutOfTime();
       });
     } catch (const OutOfTime&) {
-      untried.push_back(workload_key(problem, planned.params));
+      untried.push_back(planned.key);
     } catch (const OutOfMemory&) {
-      untried.push_back(workload_key(problem, planned.params) + " (too large for this machine)");
+      untried.push_back(planned.key + " (too large for this machine)");
     }
   }
   return untried;
@@ -103,24 +96,22 @@ std::vector<std::string> run_standard_sizes(const AuditOptions& options, Session
 }  // namespace
 
 int run_audit(AuditOptions options, const Invocation& invocation) {
-  options.settle_selectors(invocation);
-  options.request.suite = nullptr;
+  options.request.suite = Suite::kDefaults;
   options.request.needs_variants = false;
-  std::vector<const Problem*> problems;
-  for (const PlannedWorkload& planned : make_plan(options.request, false)) {
-    if (std::ranges::count(problems, planned.problem) == 0) problems.push_back(planned.problem);
-  }
-  Session session(options, invocation, Task::kDescribe);
+  options.settle_selectors(invocation);
+  Session session(options, invocation);
+  session.plan(options.request);  // which refuses a bad setting
+  session.begin(Task::kDescribe);
   std::vector<CaseResult> all;
-  for (const Problem* problem : problems) {
+  for (const ProblemInfo& selected :
+       select(invocation.host.catalog(), options.request.selectors, false)) {
+    const ProblemInfo problem = session.supervisor.declared(selected.name);
     std::vector<CaseResult> results;
-    run_own_mutants(options, session, *problem, results);
+    run_own_mutants(options, session, problem.name, results);
     for (const PlannedWorkload& planned :
-         make_plan(request_for(*problem, options.request, &Suites::smoke), false)) {
+         plan_for(session, problem, options.request, Suite::kSmoke))
       run_generic_mutants(options, session, planned, results);
-    }
-    const std::vector<std::string> untried =
-        run_standard_sizes(options, session, *problem, results);
+    const std::vector<std::string> untried = run_standard_sizes(options, session, problem, results);
     invocation.print(audit_table(results, style_for(STDOUT_FILENO), untried));
     all.insert(all.end(), results.begin(), results.end());
   }

@@ -3,24 +3,23 @@
 #include <algorithm>
 #include <map>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/formats/files.hpp"
-#include "core/results/results_file.hpp"
-#include "core/results/series.hpp"
-#include "core/results/sharing.hpp"
-#include "core/text.hpp"
+#include "assay/error.hpp"
+#include "base/files.hpp"
+#include "base/format.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
 #include "reports/gbench.hpp"
 #include "reports/signature.hpp"
+#include "results/results_file.hpp"
+#include "results/series.hpp"
+#include "results/sharing.hpp"
 #include "run/claim.hpp"
 #include "run/folder_lock.hpp"
 #include "run/out_folder.hpp"
 #include "run/resume.hpp"
 #include "run/shard.hpp"
-#include "run/suite.hpp"
 #include "run/timed_run.hpp"
 #include "run/winners.hpp"
-#include "worker/process.hpp"
 
 namespace assay {
 namespace {
@@ -90,8 +89,7 @@ Claim claim_folder(const RunOptions& options) {
   return claim;
 }
 
-void resume_from(const fs::path& file, const RunOptions& options, Session& session,
-                 std::vector<PlannedWorkload>& plan) {
+void resume_from(const fs::path& file, const RunOptions& options, Session& session, Plan& plan) {
   if (std::error_code ignored; !exists(file, ignored)) return;
   Results earlier = read_results(file);
   const std::string obstacle =
@@ -122,29 +120,28 @@ void resume_from(const fs::path& file, const RunOptions& options, Session& sessi
   }
 }
 
-void time_finalists_again(const RunOptions& options, Session& session,
-                          const std::vector<PlannedWorkload>& plan, const fs::path& file) {
+void time_finalists_again(const RunOptions& options, Session& session, const Plan& plan,
+                          const fs::path& file) {
   for (const PlannedWorkload& planned : plan) {
     const PlannedWorkload best = finalists(planned, session.results.cases);
-    if (best.variants.empty()) continue;
-    WorkloadRun again;
-    run_workload(session.supervisor, session.results.context, best,
-                 session.storing(options.timing_job(), best), nullptr, again);
-    for (const CaseResult& result : again.cases) {
+    if (best.cases.empty()) continue;
+    std::vector<CaseResult> again;
+    session.supervisor.run(best, options.timing_job(), again);
+    for (const CaseResult& result : again) {
       if (!is_failure(result.verdict.status)) continue;
       *std::ranges::find(session.results.cases, result.id, &CaseResult::id) = result;
       write_results(file, session.results);
       session.invocation.print(
           fmt::format("{} failed when timed again: {}\n", result.id, result.verdict.reason));
     }
-    session.invocation.print(name_winners(best, again.cases));
+    session.invocation.print(name_winners(best, again));
   }
 }
 
-int list_cases(const RunOptions& options, const Invocation& invocation,
-               std::vector<PlannedWorkload>& plan) {
-  settle_plan(plan, options.request, Session(options, invocation, Task::kDescribe).has_gpu(),
-              invocation);
+int list_cases(const RunOptions& options, const Invocation& invocation) {
+  Session session(options, invocation);
+  const Plan plan = session.plan(options.request);
+  session.begin(Task::kDescribe);
   for (const std::string& id : case_ids(share_of(plan, options.shard))) invocation.print(id + "\n");
   return kAllWell;
 }
@@ -152,7 +149,7 @@ int list_cases(const RunOptions& options, const Invocation& invocation,
 // The next repeat's file is there, empty and incomplete, before this one's can be complete. So the
 // folder never passes for a whole run, however and whenever the run is stopped.
 void announce_repeat_after(const fs::path& file, const RunOptions& options, Context context,
-                           const std::vector<PlannedWorkload>& share) {
+                           const Plan& share) {
   const std::vector<fs::path> files = results_files(options);
   const auto next = std::ranges::find(files, file) + 1;
   if (std::error_code ignored; next == files.end() || exists(*next, ignored)) return;
@@ -163,13 +160,13 @@ void announce_repeat_after(const fs::path& file, const RunOptions& options, Cont
 }
 
 int run_into(const fs::path& file, const RunOptions& options, Session& session,
-             const std::vector<PlannedWorkload>& whole_plan) {
-  const std::vector<PlannedWorkload> share = share_of(whole_plan, options.shard);
-  std::vector<PlannedWorkload> plan = share;
+             const Plan& whole_plan) {
+  const Plan share = share_of(whole_plan, options.shard);
+  Plan plan = share;
   session.results.context.shard = options.shard.index;
   session.results.context.shards = options.shard.count;
   if (options.shard.count > 0)
-    session.results.context.details["plan"] = plan_digest(whole_plan, options.seed);
+    session.results.context.details["plan"] = plan_digest(whole_plan, options.request.seed);
   if (!options.gbench_out.empty() && is_in(options.out, options.gbench_out))
     session.results.context.files_written = {fs::path(options.gbench_out).filename()};
   if (options.resume) resume_from(file, options, session, plan);
@@ -198,22 +195,25 @@ int run_benchmarks(RunOptions options, const Invocation& invocation) {
   if (options.resume && options.out.empty())
     throw InputError("--resume needs --out, the folder to carry on in");
   settle_shard(options);
-  std::vector<PlannedWorkload> plan = options.settle(invocation);
-  if (options.dry_run) return list_cases(options, invocation, plan);
+  options.settle(invocation);
+  if (options.dry_run) return list_cases(options, invocation);
   const FolderLock lock(options.out, options.shard.index, options.shard.count);
   const std::vector<fs::path> files = results_files(options);
   Claim claim = claim_folder(options);
 
+  Plan plan;
   int exit_code = kAllWell;
   std::map<std::string, int> failures;  // by case
   try {
     for (const fs::path& file : files) {
-      Session session(options, invocation, Task::kMeasure);
+      if (file != files.front()) invocation.host.finish();
+      Session session(options, invocation);
+      if (file == files.front()) plan = session.plan(options.request);
+      session.begin(Task::kMeasure);
       require_writable(file);
       if (file == files.front()) {
-        settle_plan(plan, options.request, session.has_gpu(), invocation);
         if (!options.gbench_out.empty()) require_writable(options.gbench_out);
-        if (!options.resume) claim.failures(case_ids(share_of(plan, options.shard)));
+        if (!options.resume) claim.failures(cases_of(share_of(plan, options.shard)));
         claim.clear();
       }
       const int own = run_into(file, options, session, plan);

@@ -7,11 +7,9 @@
 #include <unistd.h>
 
 #include <array>
-#include <cstdlib>
 #include <set>
 
-#include "core/cache_folder.hpp"
-#include "core/format.hpp"
+#include "base/cache_folder.hpp"
 
 namespace assay {
 namespace {
@@ -20,7 +18,7 @@ namespace fs = std::filesystem;
 
 // A descriptor that holds the folder's lock, or -1.
 int lock_of(const fs::path& folder, int how) {
-  const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY);
+  const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (flock(descriptor, LOCK_EX | how) == 0) return descriptor;
   close(descriptor);
   return -1;
@@ -67,24 +65,17 @@ void remove_after_exit(const fs::path& folder) {
   posix_spawnattr_destroy(&own_group);
   posix_spawn_file_actions_destroy(&streams);
   close(ends[0]);
-  fcntl(ends[1], F_SETFD, 0);
 }
 
 }  // namespace
 
 Checkouts::Checkouts() {
-  const std::string variable = fmt::format("ASSAY_CHECKOUTS_OF_{}", getpid());
-  if (const char* before_exec = std::getenv(variable.c_str())) {
-    folder_ = before_exec;
-    return;
-  }
   folder_ = place_in_cache();
   if (folder_.empty()) {
     outside_cache_ = std::make_unique<Workshop>();
     folder_ = outside_cache_->folder();
   }
   remove_after_exit(folder_);
-  setenv(variable.c_str(), folder_.c_str(), 1);
 }
 
 Checkouts::~Checkouts() {

@@ -9,7 +9,7 @@
 namespace assay {
 
 // It is in the cache, under a name that the next command will have too, so that what was compiled
-// from it is found again. It outlives an exec(), after which this gives the same folder.
+// from it is found again.
 class Checkouts {
  public:
   // Throws MachineError.

@@ -4,13 +4,13 @@
 #include <optional>
 #include <utility>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/formats/case_folder.hpp"
-#include "core/results/results_file.hpp"
-#include "core/results/series.hpp"
-#include "kernels/nvtx.hpp"
+#include "assay/error.hpp"
+#include "base/format.hpp"
+#include "device/nvtx.hpp"
+#include "formats/case_folder.hpp"
 #include "reports/signature.hpp"
+#include "results/results_file.hpp"
+#include "results/series.hpp"
 
 namespace assay {
 namespace {
@@ -71,10 +71,11 @@ void Claim::earlier_run(const Path& results_file) {
   doomed_.push_back(results_file);
 }
 
-void Claim::failures(const std::vector<std::string>& case_ids) {
-  for (const std::string& id : case_ids) {
-    file(folder_ / kFailuresName / nvtx_name(id));
-    doom_case(folder_ / kFailuresName / nvtx_name(id));
+void Claim::failures(const std::vector<CaseResult>& cases) {
+  for (const CaseResult& one : cases) {
+    if (one.nvtx_range.empty()) continue;
+    file(folder_ / kFailuresName / one.nvtx_range);
+    doom_case(folder_ / kFailuresName / one.nvtx_range);
   }
 }
 

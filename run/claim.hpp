@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "results/results.hpp"
+
 namespace assay {
 
 constexpr const char* kPageName = "report.html";
@@ -27,7 +29,7 @@ class Claim {
   // One such file, with all that its run wrote.
   void earlier_run(const Path& results_file);
   // The places where these cases would be saved if they failed.
-  void failures(const std::vector<std::string>& case_ids);
+  void failures(const std::vector<CaseResult>& cases);
   void case_folder(const Path& folder);
   // Any other that the run may write. It is left until then.
   void file(const Path& path) const;

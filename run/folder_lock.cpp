@@ -9,9 +9,9 @@
 #include <cerrno>
 #include <system_error>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/formats/files.hpp"
+#include "assay/error.hpp"
+#include "base/files.hpp"
+#include "base/format.hpp"
 
 namespace assay {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "plugins/load.hpp"
+#include "run/host.hpp"
 
 namespace assay {
 
@@ -16,10 +16,8 @@ struct Invocation {
   std::string command_line;
   void (*print)(std::string_view results) = nullptr;
   void (*tell)(std::string_view message) = nullptr;  // one line, without its end
-  LoadedPlugins loaded;                              // workers load them too
-  python::ScriptOptions scripts;
-  std::vector<std::string> compiler_flags;  // --cflag
-  std::vector<std::string> passed_on;       // what follows --
+  Host& host;
+  std::vector<std::string> passed_on;  // what follows --
 };
 
 }  // namespace assay

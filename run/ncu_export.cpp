@@ -4,10 +4,9 @@
 #include <optional>
 #include <set>
 
-#include "core/format.hpp"
-#include "core/formats/table_cells.hpp"
-#include "core/formats/table_number.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "formats/table_cells.hpp"
 
 namespace assay {
 namespace {

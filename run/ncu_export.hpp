@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/results/results.hpp"
+#include "results/results.hpp"
 
 namespace assay {
 

@@ -3,16 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/text.hpp"
-#include "kernels/nvtx.hpp"
+#include "assay/error.hpp"
+#include "base/format.hpp"
+#include "base/process.hpp"
+#include "base/scoped_variable.hpp"
+#include "base/scratch_file.hpp"
+#include "base/text.hpp"
 #include "plugins/tools.hpp"
 #include "run/ncu_export.hpp"
-#include "run/scoped_variable.hpp"
-#include "run/suite.hpp"
-#include "worker/process.hpp"
-#include "worker/scratch_file.hpp"
 
 namespace assay {
 namespace {
@@ -74,15 +72,20 @@ std::string cache_note(bool timed_warm, bool flushed, const Counters& counters) 
 std::string literal_path(const fs::path& path) { return with_replaced(path.string(), "%", "%%"); }
 
 // Returns all that the tool printed. The cases have passed, so a failure here is the tool's.
-std::string run_under(const std::vector<std::string>& command, const std::vector<Job>& jobs) {
+std::string run_under(const std::vector<std::string>& command, const Profiler& profiler,
+                      const Plan& plan) {
   const ScratchFile log;
-  Supervisor supervisor(command, HUGE_VAL, log.descriptor());
+  Supervisor supervisor(profiler.host, HUGE_VAL, command, log.descriptor());
+  Job job = profiler.job;
+  job.task = Task::kProfile;
   std::string failure;
-  const auto on_case = [&](const std::string&, const CaseResult& result) {
-    if (result.verdict.status != Status::kPass) failure = result.verdict.reason;
-  };
-  const auto on_loss = [&](const std::string&, const Verdict& loss) { failure = loss.reason; };
-  for (const Job& job : jobs) supervisor.run(job, {.on_case = on_case, .on_loss = on_loss});
+  for (const PlannedWorkload& planned : plan) {
+    std::vector<CaseResult> done;
+    supervisor.run(planned, job, done);
+    for (const CaseResult& result : done) {
+      if (result.verdict.status != Status::kPass) failure = result.verdict.reason;
+    }
+  }
   const bool ended_well = supervisor.finish();
   std::string printed = log.text();
   if (printed.find("ERR_NVGPUCTRPERM") != std::string::npos) {
@@ -96,12 +99,6 @@ std::string run_under(const std::vector<std::string>& command, const std::vector
                                  failure.empty() ? "" : ": ", failure, trim(printed)));
 }
 
-Job profiling_job(const PlannedWorkload& planned, Job job, std::vector<std::string> variants) {
-  job.task = Task::kProfile;
-  job.variants = std::move(variants);
-  return job_for(planned, std::move(job));
-}
-
 }  // namespace
 
 std::string metrics_for(const std::string& device) {
@@ -109,19 +106,19 @@ std::string metrics_for(const std::string& device) {
   return ncu_metrics(listing.succeeded ? listing.printed : "", device);
 }
 
-std::vector<std::string> report_names(const std::string& tool,
-                                      const std::vector<PlannedWorkload>& plan) {
+std::vector<std::string> report_names(const std::string& tool, const Plan& plan) {
   // An nsys without its importer leaves the raw recording, which Nsight Systems opens too.
   if (tool == "nsys") return {"timeline.nsys-rep", "timeline.qdstrm"};
-  std::vector<std::string> names = case_ids(plan);
-  for (std::string& name : names) name = nvtx_name(name) + ".ncu-rep";
+  std::vector<std::string> names;
+  for (const CaseResult& one : cases_of(plan)) names.push_back(one.nvtx_range + ".ncu-rep");
   return names;
 }
 
 Counters Profiler::count(const PlannedWorkload& planned, const CaseResult& result,
                          const std::string& metrics) const {
   const std::string ncu = require_tool(kNcu);
-  const Job one = profiling_job(planned, job, {result.variant});
+  Plan one{planned};
+  drop_cases(one, [&](const CaseResult& other) { return other.id != result.id; });
   const auto selecting = [&](std::int64_t most, const std::vector<std::string>& users) {
     std::vector<std::string> words{ncu, "--nvtx", "--nvtx-include",
                                    fmt::format("assay@{}/timed/", result.nvtx_range)};
@@ -143,9 +140,8 @@ Counters Profiler::count(const PlannedWorkload& planned, const CaseResult& resul
                           caching,
                           {"--section", "LaunchStats", "--metrics", metrics, "--force-overwrite",
                            "--export", literal_path(report)},
-                          arguments,
-                          worker}),
-            {one});
+                          arguments}),
+            *this, one);
   if (!exists(report, ignored))
     return {.limiter = "something other than a kernel: it launched none"};
   const std::vector<KernelMetrics> kernels = imported_kernels(ncu, report);
@@ -156,9 +152,8 @@ Counters Profiler::count(const PlannedWorkload& planned, const CaseResult& resul
     const std::string census =
         run_under(joined_words({selecting(limit, {}),
                                 {"--metrics", "launch__grid_size", "--cache-control", "none",
-                                 "--csv", "--page", "raw"},
-                                worker}),
-                  {one});
+                                 "--csv", "--page", "raw"}}),
+                  *this, one);
     const std::int64_t all = std::ssize(parse_ncu_export(census));
     share = all == 0 || all >= limit
                 ? 0
@@ -171,19 +166,12 @@ Counters Profiler::count(const PlannedWorkload& planned, const CaseResult& resul
   return counters;
 }
 
-fs::path Profiler::record_timeline(const std::vector<PlannedWorkload>& plan) const {
-  std::vector<Job> jobs;
-  for (const PlannedWorkload& planned : plan) {
-    std::vector<std::string> names(planned.variants.size());
-    std::ranges::transform(planned.variants, names.begin(), &RegisteredVariant::name);
-    jobs.push_back(profiling_job(planned, job, names));
-  }
+fs::path Profiler::record_timeline(const Plan& plan) const {
   const std::string printed = run_under(
       joined_words({{require_tool(kNsys), "profile", "--trace=cuda,nvtx", "--force-overwrite=true",
                      "--output=" + literal_path(folder / "timeline")},
-                    arguments,
-                    worker}),
-      jobs);
+                    arguments}),
+      *this, plan);
   for (const std::string& name : report_names("nsys", plan)) {
     if (exists(folder / name)) return folder / name;
   }

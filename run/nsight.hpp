@@ -15,11 +15,10 @@ namespace assay {
 std::string metrics_for(const std::string& device);
 
 // The files that the tool, "ncu" or "nsys", may write for the plan.
-std::vector<std::string> report_names(const std::string& tool,
-                                      const std::vector<PlannedWorkload>& plan);
+std::vector<std::string> report_names(const std::string& tool, const Plan& plan);
 
 struct Profiler {
-  std::vector<std::string> worker;     // its command line
+  Host& host;
   std::vector<std::string> arguments;  // the user's, for the tool
   std::filesystem::path folder;        // for the tool's reports
   std::int64_t most_kernels = 0;       // to replay for one case
@@ -31,7 +30,7 @@ struct Profiler {
                  const std::string& metrics) const;
 
   // One launch of each variant of the plan, in one timeline. Returns the file.
-  std::filesystem::path record_timeline(const std::vector<PlannedWorkload>& plan) const;
+  std::filesystem::path record_timeline(const Plan& plan) const;
 };
 
 }  // namespace assay

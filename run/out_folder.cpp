@@ -5,10 +5,10 @@
 #include <array>
 #include <ctime>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/formats/files.hpp"
-#include "core/results/results_file.hpp"
+#include "assay/error.hpp"
+#include "base/files.hpp"
+#include "base/format.hpp"
+#include "results/results_file.hpp"
 
 namespace assay {
 

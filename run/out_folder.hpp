@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <string>
 
-#include "core/results/results.hpp"
-#include "core/stopwatch.hpp"
+#include "base/stopwatch.hpp"
+#include "results/results.hpp"
 
 namespace assay {
 

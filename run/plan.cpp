@@ -6,97 +6,62 @@
 #include <memory>
 #include <set>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/formats/input.hpp"
+#include "assay/error.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "core/selector.hpp"
 #include "core/settings.hpp"
-#include "core/text.hpp"
-#include "core/workload.hpp"
 
 namespace assay {
 namespace {
 
-[[noreturn]] void refuse_selector(const std::string& selector) {
+[[noreturn]] void refuse_selector(const Catalog& catalog, const std::string& selector) {
   std::vector<std::string> names;
-  for (const Problem* problem : all_problems()) {
-    if (selector == problem->name) throw InputError(selector + " has no variants");
-    names.push_back(problem->name);
-    for (const RegisteredVariant* variant : variants_of(*problem)) {
-      names.push_back(problem->name + "/" + variant->name);
-      if (selector == variant->name) {
+  for (const ProblemInfo& problem : catalog.problems) {
+    if (selector == problem.name) throw InputError(selector + " has no variants");
+    names.push_back(problem.name);
+    for (const VariantInfo& variant : problem.variants) {
+      names.push_back(problem.name + "/" + variant.id.shown());
+      if (selector == variant.id.shown())
         throw InputError(
             fmt::format("'{}' is a variant. Did you mean '{}'?", selector, names.back()));
-      }
     }
   }
   throw InputError(fmt::format("'{}' matches nothing in this build. Did you mean '{}'?", selector,
                                nearest_name(selector, names)));
 }
 
-bool declares(const Problem& problem, const Setting& setting) {
-  return std::ranges::count(problem.params, setting.key, &Param::name) > 0;
-}
-
-std::vector<Setting> parse_settings(const Request& request, const std::vector<Selected>& selected) {
+void require_known_keys(const Request& request, const std::vector<ProblemInfo>& selected) {
   std::vector<Param> declared;
-  for (const Selected& one : selected) {
-    for (const Param& param : one.problem->params) {
-      if (std::ranges::count(declared, param.name, &Param::name) == 0) declared.push_back(param);
+  for (const ProblemInfo& problem : selected) {
+    for (const ParamInfo& param : problem.params) {
+      if (std::ranges::count(declared, param.name, &Param::name) == 0)
+        declared.push_back({param.name});
     }
   }
-  std::vector<Setting> settings;
-  for (const std::string& text : request.settings) {
-    find_param(declared, settings.emplace_back(parse_setting(text)).key);
-  }
-  return settings;
+  for (const std::string& text : request.settings) find_param(declared, parse_setting(text).key);
 }
 
-const Sizes& sizes_of(const Problem& problem, Sizes Suites::*suite) {
-  const bool falls_back = suite == &Suites::sanitized && problem.suites.sanitized.gpu.empty();
-  return falls_back ? problem.suites.awkward : problem.suites.*suite;
-}
-
-std::vector<Params> suite_workloads(const Problem& problem, const Sizes& sizes, bool with_gpu) {
-  std::vector<Params> workloads;
-  for (const std::string& entry : with_gpu || sizes.cpu.empty() ? sizes.gpu : sizes.cpu) {
-    for (Params& params : sweep(problem.params, entry)) workloads.push_back(std::move(params));
+// Its sizes are unknown, so its ids have none.
+PlannedWorkload lost_workload(const ProblemInfo& problem, const Loss& loss) {
+  if (problem.variants.empty()) throw InputError(problem.name + ": " + loss.verdict.reason);
+  PlannedWorkload lost{.problem = problem.name, .params = problem.defaults};
+  for (const VariantInfo& variant : problem.variants) {
+    lost.cases.push_back({.id = lost.id_of(variant.id.shown()),
+                          .problem = problem.name,
+                          .variant = variant.id.shown(),
+                          .params = problem.defaults,
+                          .verdict = loss.verdict,
+                          .on_gpu = variant.side == Side::kGpu,
+                          .tuning = variant.id.tuning,
+                          .version = variant.id.version,
+                          .mishap = loss.mishap});
   }
-  if (workloads.empty()) workloads.emplace_back();
-  return workloads;
-}
-
-void plan_problem(const Request& request, const Selected& selected, std::vector<Setting> settings,
-                  bool with_gpu, std::vector<PlannedWorkload>& plan) {
-  const Problem& problem = *selected.problem;
-  std::erase_if(settings, [&](const Setting& setting) { return !declares(problem, setting); });
-  const std::vector<Params> sweeps = sweep(problem.params, settings);
-  if (!request.input.empty()) {
-    for (const Params& given : sweeps) {
-      const Workload workload = load_workload(problem, given, request.input, request.columns);
-      plan.push_back(
-          {selected, workload.params, given, true, digest_of(workload.inputs), workload.notes});
-    }
-    return;
-  }
-  const bool user_sized = std::ranges::any_of(
-      settings, [&](const Setting& setting) { return is_size_param(problem, setting.key); });
-  const auto suite = user_sized && !request.suite_was_named ? &Suites::own_sizes : request.suite;
-  const std::vector<Params> bases =
-      request.suite == nullptr ? std::vector<Params>(1)
-                               : suite_workloads(problem, sizes_of(problem, suite), with_gpu);
-  std::set<std::string> seen;
-  for (const Params& base : bases) {
-    for (const Params& given : sweeps) {
-      const Params params = complete_params(problem, overlaid(base, given));
-      if (!seen.insert(workload_key(problem, params)).second) continue;
-      plan.push_back({selected, params, given, user_sized});
-    }
-  }
+  return lost;
 }
 
 // As Google Benchmark's --benchmark_filter: a POSIX extended expression, found anywhere in the id.
-void apply_filter(const std::string& filter, std::vector<PlannedWorkload>& plan) {
+void apply_filter(const std::string& filter, Plan& plan) {
   if (filter.empty() || filter == "all") return;
   const bool negated = filter.starts_with('-');
   regex_t compiled{};
@@ -104,9 +69,8 @@ void apply_filter(const std::string& filter, std::vector<PlannedWorkload>& plan)
     throw InputError(fmt::format("the filter '{}' is not a regular expression", filter));
   }
   const std::unique_ptr<regex_t, void (*)(regex_t*)> expression(&compiled, regfree);
-  drop_cases(plan, [&](const PlannedWorkload& workload, const RegisteredVariant& variant) {
-    const std::string id = case_id(*workload.problem, variant.name, workload.params);
-    return (regexec(expression.get(), id.c_str(), 0, nullptr, 0) == 0) == negated;
+  drop_cases(plan, [&](const CaseResult& one) {
+    return (regexec(expression.get(), one.id.c_str(), 0, nullptr, 0) == 0) == negated;
   });
   if (plan.empty()) {
     throw InputError(fmt::format("the filter '{}' matches no case; --dry-run lists them", filter));
@@ -115,60 +79,80 @@ void apply_filter(const std::string& filter, std::vector<PlannedWorkload>& plan)
 
 }  // namespace
 
-std::vector<Selected> select(const std::vector<std::string>& selectors, bool needs_variants) {
-  std::vector<Selected> selected;
+std::vector<ProblemInfo> select(const Catalog& catalog, const std::vector<std::string>& selectors,
+                                bool needs_variants) {
+  std::vector<ProblemInfo> selected;
   std::set<std::string> used;
-  for (const Problem* problem : all_problems()) {
-    Selected one{problem};
-    for (const RegisteredVariant* variant : variants_of(*problem)) {
+  for (ProblemInfo problem : catalog.problems) {
+    std::erase_if(problem.variants, [&](const VariantInfo& variant) {
       bool wanted = selectors.empty();
       for (const std::string& selector : selectors) {
-        if (!selects(selector, problem->name, variant->name)) continue;
+        if (!selects(selector, problem.name, variant.id)) continue;
         used.insert(selector);
         wanted = true;
       }
-      if (wanted) one.variants.push_back(variant);
-    }
-    const bool named = !needs_variants && std::ranges::count(selectors, problem->name) > 0;
-    if (named) used.insert(problem->name);
-    if (named || !one.variants.empty()) selected.push_back(std::move(one));
+      return !wanted;
+    });
+    const bool named = !needs_variants && std::ranges::count(selectors, problem.name) > 0;
+    if (named) used.insert(problem.name);
+    if (named || !problem.variants.empty()) selected.push_back(std::move(problem));
   }
   for (const std::string& selector : selectors) {
-    if (!used.contains(selector)) refuse_selector(selector);
+    if (!used.contains(selector)) refuse_selector(catalog, selector);
   }
   return selected;
 }
 
-std::vector<PlannedWorkload> make_plan(const Request& request, bool with_gpu) {
-  const std::vector<Selected> selected = select(request.selectors, request.needs_variants);
-  if (!request.input.empty() && selected.size() > 1) {
+Job Request::job(Task task) const {
+  return {{.input = input, .columns = columns, .seed = static_cast<std::uint64_t>(seed)},
+          task,
+          {},
+          {},
+          Sizing(*this)};
+}
+
+Plan make_plan(Supervisor& supervisor, const Request& request, const Tell& tell) {
+  const std::vector<ProblemInfo> selected =
+      select(supervisor.catalog(), request.selectors, request.needs_variants);
+  if (!request.input.empty() && selected.size() > 1)
     throw InputError("--input belongs to one problem, so select just that one");
-  }
   if (request.input.empty() && !request.columns.empty())
     throw InputError("--columns needs --input");
-  const std::vector<Setting> settings = parse_settings(request, selected);
-  std::vector<PlannedWorkload> plan;
-  for (const Selected& one : selected) plan_problem(request, one, settings, with_gpu, plan);
+  require_known_keys(request, selected);
+  Plan plan;
+  std::set<std::string> told;
+  const auto hears = [&](Message& message) {
+    if (auto* planned = std::get_if<PlannedWorkload>(&message)) plan.push_back(std::move(*planned));
+    if (const auto* note = std::get_if<Note>(&message);
+        note != nullptr && tell && told.insert(note->text).second)
+      tell("note: " + note->text);
+  };
+  for (const ProblemInfo& problem : selected) {
+    Job job = request.job(Task::kPlan);
+    job.problem = problem.name;
+    for (const VariantInfo& variant : problem.variants) job.variants.push_back(variant.id);
+    if (const auto loss = supervisor.ask(job, {hears}))
+      plan.push_back(lost_workload(problem, *loss));
+  }
   apply_filter(request.filter, plan);
   return plan;
 }
 
-void drop_cases(
-    std::vector<PlannedWorkload>& plan,
-    const std::function<bool(const PlannedWorkload&, const RegisteredVariant&)>& unwanted) {
-  for (PlannedWorkload& planned : plan) {
-    std::erase_if(planned.variants,
-                  [&](const RegisteredVariant* variant) { return unwanted(planned, *variant); });
-  }
-  std::erase_if(plan, [](const PlannedWorkload& planned) { return planned.variants.empty(); });
+void drop_cases(Plan& plan, const std::function<bool(const CaseResult&)>& unwanted) {
+  for (PlannedWorkload& planned : plan) std::erase_if(planned.cases, unwanted);
+  std::erase_if(plan, [](const PlannedWorkload& planned) { return planned.cases.empty(); });
 }
 
-std::vector<std::string> case_ids(const std::vector<PlannedWorkload>& plan) {
+std::vector<CaseResult> cases_of(const Plan& plan) {
+  std::vector<CaseResult> cases;
+  for (const PlannedWorkload& planned : plan)
+    cases.insert(cases.end(), planned.cases.begin(), planned.cases.end());
+  return cases;
+}
+
+std::vector<std::string> case_ids(const Plan& plan) {
   std::vector<std::string> ids;
-  for (const PlannedWorkload& planned : plan) {
-    for (const RegisteredVariant* variant : planned.variants)
-      ids.push_back(case_id(*planned.problem, variant->name, planned.params));
-  }
+  for (const CaseResult& one : cases_of(plan)) ids.push_back(one.id);
   return ids;
 }
 
@@ -176,8 +160,8 @@ double cost_of(const PlannedWorkload& workload) {
   // A case is a sampling budget, plus moving and judging its arrays a few times.
   constexpr double kCaseS = 0.3;
   constexpr double kBytesPerS = 1e9;
-  const double bytes = footprint(*workload.problem, workload.params).working_bytes;
-  return static_cast<double>(workload.variants.size() + 1) * (kCaseS + bytes / kBytesPerS);
+  return static_cast<double>(workload.cases.size() + 1) *
+         (kCaseS + workload.size.working_bytes / kBytesPerS);
 }
 
 }  // namespace assay

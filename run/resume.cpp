@@ -6,10 +6,9 @@
 #include <map>
 #include <set>
 
-#include "core/format.hpp"
-#include "core/results/sharing.hpp"
+#include "base/format.hpp"
 #include "plugins/installation.hpp"
-#include "run/supervisor.hpp"
+#include "results/sharing.hpp"
 
 namespace assay {
 namespace {
@@ -18,7 +17,7 @@ bool is_worth_retrying(const CaseResult& result) {
   const Status status = result.verdict.status;
   const bool only_validated = status == Status::kPass && !result.timed();
   return status == Status::kSkipped || status == Status::kTimeout || only_validated ||
-         result.verdict.reason.starts_with(kStoppedFromOutside);
+         result.mishap == Mishap::kStoppedFromOutside;
 }
 
 // A checkout may be elsewhere when the run is resumed.
@@ -40,7 +39,7 @@ void note_file_read(const std::string& path, Context& context) {
 }
 
 std::string why_not_resumable(const Results& earlier, const Context& now, const Job& job,
-                              const std::vector<PlannedWorkload>& plan) {
+                              const Plan& plan) {
   const Context& then = earlier.context;
   if (then.device != now.device) return fmt::format("it is from the device {}", then.device);
   if (!then.details.contains("build") || then.details.at("build") != now.details.at("build")) {
@@ -55,11 +54,7 @@ std::string why_not_resumable(const Results& earlier, const Context& now, const 
           earlier.cases, [](const CaseResult& result) { return result.timed() && !result.on_gpu; }))
     return fmt::format("its CPU cases had {} threads", then.cpu_threads);
   std::map<std::string, std::string> digests;
-  for (const PlannedWorkload& planned : plan) {
-    for (const RegisteredVariant* variant : planned.variants) {
-      digests[case_id(*planned.problem, variant->name, planned.params)] = planned.input_digest;
-    }
-  }
+  for (const CaseResult& one : cases_of(plan)) digests[one.id] = one.input_digest;
   for (const CaseResult& result : earlier.cases) {
     if (is_worth_retrying(result)) continue;
     if (digests.contains(result.id) && result.input_digest != digests.at(result.id))
@@ -71,8 +66,7 @@ std::string why_not_resumable(const Results& earlier, const Context& now, const 
   return "";
 }
 
-std::vector<std::string> left_pending(const Results& earlier,
-                                      const std::vector<PlannedWorkload>& plan) {
+std::vector<std::string> left_pending(const Results& earlier, const Plan& plan) {
   const std::vector<std::string> planned = case_ids(plan);
   std::set<std::string> covered(planned.begin(), planned.end());
   for (const CaseResult& result : earlier.cases) covered.insert(result.id);
@@ -81,16 +75,15 @@ std::vector<std::string> left_pending(const Results& earlier,
   return left;
 }
 
-std::vector<CaseResult> take_finished(Results earlier, std::vector<PlannedWorkload>& plan) {
+std::vector<CaseResult> take_finished(Results earlier, Plan& plan) {
   std::set<std::string> finished;
   for (const CaseResult& result : earlier.cases) {
     if (!is_worth_retrying(result)) finished.insert(result.id);
   }
   std::set<std::string> to_run;
-  drop_cases(plan, [&](const PlannedWorkload& planned, const RegisteredVariant& variant) {
-    const std::string id = case_id(*planned.problem, variant.name, planned.params);
-    if (!finished.contains(id)) to_run.insert(id);
-    return finished.contains(id);
+  drop_cases(plan, [&](const CaseResult& one) {
+    if (!finished.contains(one.id)) to_run.insert(one.id);
+    return finished.contains(one.id);
   });
   std::erase_if(earlier.cases,
                 [&](const CaseResult& result) { return to_run.contains(result.id); });

@@ -14,15 +14,14 @@ void note_file_read(const std::string& path, Context& context);
 
 // Why `earlier` cannot be joined with a run of `job` in `now`; empty if it can.
 std::string why_not_resumable(const Results& earlier, const Context& now, const Job& job,
-                              const std::vector<PlannedWorkload>& plan);
+                              const Plan& plan);
 
 // The ids that `earlier` was cut off before, and that `plan` will not run either.
-std::vector<std::string> left_pending(const Results& earlier,
-                                      const std::vector<PlannedWorkload>& plan);
+std::vector<std::string> left_pending(const Results& earlier, const Plan& plan);
 
 // Takes the cases that `earlier` holds out of the plan, and returns those to keep. A case that was
 // skipped, timed out, lost its worker to a signal from outside, or passed without being timed is
 // tried again.
-std::vector<CaseResult> take_finished(Results earlier, std::vector<PlannedWorkload>& plan);
+std::vector<CaseResult> take_finished(Results earlier, Plan& plan);
 
 }  // namespace assay

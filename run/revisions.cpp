@@ -1,11 +1,11 @@
 #include "run/revisions.hpp"
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/formats/files.hpp"
-#include "core/text.hpp"
-#include "run/scoped_variable.hpp"
-#include "worker/process.hpp"
+#include "assay/error.hpp"
+#include "base/files.hpp"
+#include "base/format.hpp"
+#include "base/process.hpp"
+#include "base/scoped_variable.hpp"
+#include "base/text.hpp"
 
 namespace assay {
 namespace {
@@ -115,9 +115,9 @@ fs::path Revision::earlier(const fs::path& today) const {
   return exists(then) && !equivalent(then, today, ignored) ? then : fs::path();
 }
 
-Revision resolve_revision(const std::string& given, const std::string& label,
-                          const CompilerFlags& flags, std::shared_ptr<Checkouts>& checkouts) {
-  Revision revision{{label, given, flags}};
+Revision resolve_revision(const std::string& given, Version version, const CompilerFlags& flags,
+                          std::shared_ptr<Checkouts>& checkouts) {
+  Revision revision{{version, given, flags}};
   const std::size_t colon = given.find(':');
   if (std::error_code ignored; colon == std::string::npos || fs::exists(given, ignored))
     return revision;
@@ -134,8 +134,8 @@ Revision resolve_revision(const std::string& given, const std::string& label,
     const std::string path = given.substr(colon + 1);
     const bool is_from_top = !path.starts_with("./") && !path.starts_with("../") &&
                              !revision.earlier(top / path).empty();
-    revision.version.file = revision.earlier(is_from_top ? top / path : fs::path(path));
-    if (!fs::is_regular_file(revision.version.file))
+    revision.version.path = revision.earlier(is_from_top ? top / path : fs::path(path));
+    if (!fs::is_regular_file(revision.version.path))
       throw InputError("that revision has no such file");
     take_paths_from(revision);
   });

@@ -4,13 +4,13 @@
 #include <memory>
 #include <string>
 
-#include "plugins/load.hpp"
+#include "plugins/build.hpp"
 #include "run/checkouts.hpp"
 
 namespace assay {
 
 struct Revision {
-  Version version;
+  UsersFile version;
   std::string commit;  // empty for a plain path
 
   // Whether the path is in the revision's repository.
@@ -23,7 +23,7 @@ struct Revision {
 // it begins with ./ or ../; one that is not there is also tried from the current folder. The
 // revision's tree is unpacked with its submodules into `checkouts`, which is made if it is null,
 // and the flags' own files and folders are taken from it too. Throws InputError.
-Revision resolve_revision(const std::string& given, const std::string& label,
-                          const CompilerFlags& flags, std::shared_ptr<Checkouts>& checkouts);
+Revision resolve_revision(const std::string& given, Version version, const CompilerFlags& flags,
+                          std::shared_ptr<Checkouts>& checkouts);
 
 }  // namespace assay

@@ -5,11 +5,10 @@
 #include <set>
 #include <utility>
 
-#include "core/format.hpp"
+#include "base/format.hpp"
+#include "base/scratch_file.hpp"
 #include "plugins/tools.hpp"
 #include "run/sanitizer_log.hpp"
-#include "run/suite.hpp"
-#include "worker/scratch_file.hpp"
 
 namespace assay {
 namespace {
@@ -17,18 +16,16 @@ namespace {
 // One worker under the tool.
 class Watched {
  public:
-  Watched(std::string_view tool, const SanitizerRun& run, const Context& context)
-      : run_(run),
-        context_(context),
-        supervisor_(command(tool, run), run.timeout_s, log_.descriptor()) {}
+  Watched(std::string_view tool, const SanitizerRun& run)
+      : run_(run), supervisor_(run.host, run.timeout_s, command(tool), log_.descriptor()) {}
 
   std::vector<CaseResult> run(const PlannedWorkload& planned) {
     Job job = run_.job;
     job.sanitize = true;
     job.out.clear();
-    WorkloadRun done;
-    run_workload(supervisor_, context_, planned, job, nullptr, done);
-    return done.cases;
+    std::vector<CaseResult> done;
+    supervisor_.run(planned, job, done);
+    return done;
   }
 
   // The tool prints in its own time, so only the end of the process settles what it found.
@@ -39,18 +36,16 @@ class Watched {
   }
 
  private:
-  static std::vector<std::string> command(std::string_view tool, const SanitizerRun& run) {
+  static std::vector<std::string> command(std::string_view tool) {
     std::vector<std::string> words{
         require_tool(kSanitizer), "--tool", std::string(tool), "--report-api-errors", "no",
         "--show-backtrace",       "no"};
     // It does not see bulk tensor stores, and would blame our copy of the outputs that they wrote.
     if (tool == "initcheck") words.insert(words.end(), {"--check-api-memory-access", "no"});
-    words.insert(words.end(), run.worker.begin(), run.worker.end());
     return words;
   }
 
   const SanitizerRun& run_;
-  const Context& context_;
   ScratchFile log_;
   Supervisor supervisor_;
 };
@@ -62,15 +57,14 @@ class Inquiry {
       : tool_(tool), run_(run), results_(results) {}
 
   void take(PlannedWorkload planned) {
-    std::erase_if(planned.variants, [&](const RegisteredVariant* variant) {
-      if (faulty_.contains(variant)) {
-        amend(planned, *variant,
-              {Status::kSkipped, fmt::format("{} had found a fault in it already", tool_)});
-      }
-      return variant->side == Side::kCpu || faulty_.contains(variant);
+    std::erase_if(planned.cases, [&](const CaseResult& one) {
+      const bool is_faulty = faulty_.contains({one.problem, one.variant});
+      if (is_faulty)
+        amend(one, {Status::kSkipped, fmt::format("{} had found a fault in it already", tool_)});
+      return !one.on_gpu || is_faulty;
     });
-    if (planned.variants.empty()) return;
-    if (!shared_) shared_.emplace(tool_, run_, results_.context);
+    if (planned.cases.empty()) return;
+    if (!shared_) shared_.emplace(tool_, run_);
     const std::vector<CaseResult> cases = shared_->run(planned);
     suspects_.push_back(planned);
     const bool failed = std::ranges::any_of(
@@ -78,7 +72,7 @@ class Inquiry {
     if (failed || !shared_->finding_so_far().empty()) conclude();
     for (const CaseResult& result : cases) {
       if (!is_failure(result.verdict.status)) continue;
-      amend(planned, find_variant(*planned.problem, result.variant),
+      amend(result,
             {result.verdict.status, fmt::format("under {}: {}", tool_, result.verdict.reason)});
     }
   }
@@ -88,16 +82,15 @@ class Inquiry {
     const std::string& finding = log.finding;
     shared_.reset();
     warn_of(log.notices);
-    const std::vector<PlannedWorkload> suspects = std::exchange(suspects_, {});
+    const Plan suspects = std::exchange(suspects_, {});
     if (finding.empty()) return;
     constexpr std::size_t kMostLag = 2;  // in workloads
     for (std::size_t back = 1; back <= std::min(kMostLag, suspects.size()); ++back) {
       if (isolate(suspects[suspects.size() - back])) return;
     }
-    for (const RegisteredVariant* variant : suspects.back().variants) {
-      amend(suspects.back(), *variant,
-            {Status::kUnjudged,
-             fmt::format("{} found a fault that no case repeats alone: {}", tool_, finding)});
+    for (const CaseResult& one : suspects.back().cases) {
+      amend(one, {Status::kUnjudged,
+                  fmt::format("{} found a fault that no case repeats alone: {}", tool_, finding)});
     }
   }
 
@@ -113,25 +106,23 @@ class Inquiry {
 
   bool isolate(const PlannedWorkload& planned) {
     bool found = false;
-    for (const RegisteredVariant* variant : planned.variants) {
+    for (const CaseResult& one : planned.cases) {
       PlannedWorkload alone = planned;
-      alone.variants = {variant};
-      Watched watched(tool_, run_, results_.context);
+      alone.cases = {one};
+      Watched watched(tool_, run_);
       watched.run(alone);
       const std::string finding = watched.finish().finding;
       if (finding.empty()) continue;
-      amend(planned, *variant, {Status::kWrong, fmt::format("{}: {}", tool_, finding)}, true);
-      faulty_.insert(variant);
+      amend(one, {Status::kWrong, fmt::format("{}: {}", tool_, finding)}, true);
+      faulty_.insert({one.problem, one.variant});
       found = true;
     }
     return found;
   }
 
   // A finding goes before any reason that the case has; otherwise the first failure stands.
-  void amend(const PlannedWorkload& planned, const RegisteredVariant& variant,
-             const Verdict& verdict, bool is_finding = false) {
-    const std::string id = case_id(*planned.problem, variant.name, planned.params);
-    Verdict& own = std::ranges::find(results_.cases, id, &CaseResult::id)->verdict;
+  void amend(const CaseResult& one, const Verdict& verdict, bool is_finding = false) {
+    Verdict& own = std::ranges::find(results_.cases, one.id, &CaseResult::id)->verdict;
     if (is_failure(own.status) && !is_finding) return;
     own.reason = verdict.reason + (is_failure(own.status) ? ". Also: " + own.reason : "");
     own.status = verdict.status;
@@ -141,15 +132,14 @@ class Inquiry {
   const SanitizerRun& run_;
   Results& results_;
   std::optional<Watched> shared_;
-  std::vector<PlannedWorkload> suspects_;
-  std::set<const RegisteredVariant*> faulty_;
+  Plan suspects_;
+  std::set<std::pair<std::string, std::string>> faulty_;  // problems and variants
   std::set<std::string> noticed_;
 };
 
 }  // namespace
 
-void sanitize(std::string_view tool, const SanitizerRun& run,
-              const std::vector<PlannedWorkload>& plan, Results& results) {
+void sanitize(std::string_view tool, const SanitizerRun& run, const Plan& plan, Results& results) {
   Inquiry inquiry(tool, run, results);
   for (const PlannedWorkload& planned : plan) {
     run.on_workload(planned);

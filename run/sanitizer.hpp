@@ -15,7 +15,7 @@ namespace assay {
 inline constexpr std::array kSanitizerTools{"memcheck", "racecheck", "initcheck", "synccheck"};
 
 struct SanitizerRun {
-  std::vector<std::string> worker;  // its command line
+  Host& host;
   double timeout_s = 0;
   Job job;
   std::function<void(const PlannedWorkload&)> on_workload;
@@ -24,7 +24,6 @@ struct SanitizerRun {
 // Runs the plan's GPU cases under one of kSanitizerTools. A finding makes its case in `results`
 // wrong. The tool then leaves that variant out, and its later cases say so. Its notices become
 // warnings of the run.
-void sanitize(std::string_view tool, const SanitizerRun& run,
-              const std::vector<PlannedWorkload>& plan, Results& results);
+void sanitize(std::string_view tool, const SanitizerRun& run, const Plan& plan, Results& results);
 
 }  // namespace assay

@@ -5,11 +5,10 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "core/digest.hpp"
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/text.hpp"
-#include "core/workload.hpp"
+#include "assay/error.hpp"
+#include "base/digest.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 
 namespace assay {
 namespace {
@@ -71,20 +70,15 @@ Shard parse_shard(std::string_view text) {
                        "--shard");
 }
 
-std::string plan_digest(const std::vector<PlannedWorkload>& plan, std::uint64_t seed) {
+std::string plan_digest(const Plan& plan, std::uint64_t seed) {
   Digest digest;
   digest.add(std::to_string(seed));
-  for (const PlannedWorkload& planned : plan) {
-    digest.add(planned.input_digest);
-    for (const RegisteredVariant* variant : planned.variants)
-      digest.add(case_id(*planned.problem, variant->name, planned.params));
-  }
+  for (const CaseResult& one : cases_of(plan)) digest.add(one.input_digest).add(one.id);
   return digest.hex();
 }
 
 // The costliest workload that is left goes to the shard that has least.
-std::vector<PlannedWorkload> share_of(const std::vector<PlannedWorkload>& plan,
-                                      const Shard& shard) {
+Plan share_of(const Plan& plan, const Shard& shard) {
   if (shard.count == 0) return plan;
   std::vector<double> costs(plan.size());
   std::ranges::transform(plan, costs.begin(), cost_of);
@@ -98,7 +92,7 @@ std::vector<PlannedWorkload> share_of(const std::vector<PlannedWorkload>& plan,
     *lightest += costs[i];
     ours[i] = lightest - loads.begin() == shard.index;
   }
-  std::vector<PlannedWorkload> share;
+  Plan share;
   for (std::size_t i = 0; i < plan.size(); ++i) {
     if (ours[i]) share.push_back(plan[i]);
   }

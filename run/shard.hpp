@@ -21,9 +21,9 @@ struct Shard {
 Shard parse_shard(std::string_view text);
 
 // The same in every shard of one run.
-std::string plan_digest(const std::vector<PlannedWorkload>& plan, std::uint64_t seed);
+std::string plan_digest(const Plan& plan, std::uint64_t seed);
 
 // Whole workloads, in the plan's order. The shares depend on the plan alone, and have like costs.
-std::vector<PlannedWorkload> share_of(const std::vector<PlannedWorkload>& plan, const Shard& shard);
+Plan share_of(const Plan& plan, const Shard& shard);
 
 }  // namespace assay

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "core/text.hpp"
-#include "run/scoped_variable.hpp"
-#include "worker/process.hpp"
+#include "base/process.hpp"
+#include "base/scoped_variable.hpp"
+#include "base/text.hpp"
 
 namespace assay {
 namespace {
@@ -51,11 +51,11 @@ SourceFile source_state(const std::string& file) {
 
 }  // namespace
 
-std::vector<SourceFile> source_states(const std::vector<Plugin>& plugins) {
+std::vector<SourceFile> source_states(const std::vector<UsersFile>& files) {
   std::vector<SourceFile> sources;
-  for (const Plugin& plugin : plugins) {
-    if (std::ranges::count(sources, plugin.given, &SourceFile::file) == 0)
-      sources.push_back(source_state(plugin.given));
+  for (const UsersFile& file : files) {
+    if (std::ranges::count(sources, file.path, &SourceFile::file) == 0)
+      sources.push_back(source_state(file.path));
   }
   return sources;
 }

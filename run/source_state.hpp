@@ -3,14 +3,14 @@
 
 #include <vector>
 
-#include "core/plugin.hpp"
-#include "core/results/results.hpp"
+#include "plugins/build.hpp"
+#include "results/results.hpp"
 
 namespace assay {
 
 constexpr std::size_t kCommitDigits = 12;
 
 // One for each file that the user named. It has no commit outside a repository, or without git.
-std::vector<SourceFile> source_states(const std::vector<Plugin>& plugins);
+std::vector<SourceFile> source_states(const std::vector<UsersFile>& files);
 
 }  // namespace assay

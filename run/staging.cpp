@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/formats/case_file.hpp"
-#include "core/formats/files.hpp"
+#include "base/files.hpp"
+#include "formats/case_file.hpp"
 
 namespace assay {
 

@@ -1,173 +1,79 @@
 #include "run/supervisor.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
-#include <chrono>
-#include <csignal>
-#include <thread>
 #include <utility>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/results/results_file.hpp"
-#include "core/stopwatch.hpp"
-#include "worker/process.hpp"
-
 namespace assay {
-namespace {
 
-constexpr double kPollS = 0.1;
-// While samples are taken the parent reads in batches, or waking for each message would take a core
-// from a CPU variant just as its clock starts.
-constexpr std::chrono::milliseconds kSamplingNap{20};
-
-struct Pipe {
-  Pipe() {
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) throw MachineError("cannot create a pipe to a worker");
-  }
-  std::array<int, 2> ends{};
-};
-
-void throw_if_error(const Message& message) {
-  if (message.kind == Say::kInputError) throw InputError(message.text);
-  if (message.kind == Say::kMachineError) throw MachineError(message.text);
+Job job_for(const PlannedWorkload& planned, Job job) {
+  job.problem = planned.problem;
+  job.params = planned.params;
+  job.given = planned.given;
+  return job;
 }
 
-// No mistake in a program raises these signals.
-bool was_told_to_end(const Process& process) {
-  constexpr int kSignalled = 128;
-  constexpr std::array kSignals{SIGKILL, SIGTERM, SIGINT,  SIGHUP,
-                                SIGQUIT, SIGXCPU, SIGUSR1, SIGUSR2};
-  return std::ranges::count(kSignals, process.exit_code() - kSignalled) > 0;
+ProblemInfo Supervisor::declared(const std::string& problem) {
+  ProblemInfo info = catalog().named(problem);
+  if (!info.arrays.empty()) return info;
+  if (const auto loss = ask(Job{{problem}, Task::kDeclare}, keeping(info)))
+    throw InputError(problem + ": " + loss->verdict.reason);
+  return info;
 }
 
-}  // namespace
-
-struct Supervisor::Worker {
-  Worker(const std::vector<std::string>& command, int log_descriptor, Pipe down = {}, Pipe up = {})
-      : channel(up.ends[0], down.ends[1]),
-        process(command, {{STDOUT_FILENO, log_descriptor},
-                          {kWorkerReads, down.ends[0]},
-                          {kWorkerWrites, up.ends[1]}}) {
-    close(down.ends[0]);
-    close(up.ends[1]);
-  }
-
-  Channel channel;
-  Process process;
-};
-
-struct Supervisor::Loss {
-  Message during;  // the last thing that the worker began
-  Status status;
-  std::string cause;
-};
-
-Supervisor::Supervisor(std::vector<std::string> command, double timeout_s, int log_descriptor)
-    : command_(std::move(command)), timeout_s_(timeout_s), log_descriptor_(log_descriptor) {}
-
-Supervisor::~Supervisor() = default;
-
-std::unique_ptr<Supervisor::Loss> Supervisor::loss_in_silence(Worker& worker, const Message& during,
-                                                              double silent_s) const {
-  if (worker.channel.ended()) {
-    const bool from_outside = worker.process.wait(timeout_s_) && was_told_to_end(worker.process);
-    worker.process.kill();
-    return std::make_unique<Loss>(
-        Loss{during, Status::kCrashed,
-             fmt::format("{}the worker {}", from_outside ? kStoppedFromOutside : "",
-                         worker.process.how_it_ended())});
-  }
-  if (during.kind == Say::kWorking || silent_s <= timeout_s_) return nullptr;
-  return std::make_unique<Loss>(Loss{
-      during, Status::kTimeout, fmt::format("no answer within the time-out of {} s", timeout_s_)});
+std::optional<Loss> Supervisor::ask(const Job& job, const Listener& listener) {
+  std::unique_ptr<Child> worker = std::move(worker_);
+  if (!worker) worker = tool_.empty() ? host_.new_worker() : host_.new_worker_under(tool_, log_);
+  std::optional<Loss> loss = worker->ask(job, listener, timeout_s_);
+  if (!loss) worker_ = std::move(worker);
+  // With no variant to blame, none has been judged.
+  if (loss && loss->during.variant.name.empty() && loss->verdict.status == Status::kCrashed)
+    loss->verdict.status = Status::kUnjudged;
+  return loss;
 }
 
-std::unique_ptr<Supervisor::Loss> Supervisor::attempt(
-    const Job& job, const std::function<void(const Message&)>& handle,
-    const std::function<void()>& idle) {
-  // Held here, so that an exception kills it.
-  auto worker = worker_ ? std::move(worker_) : std::make_unique<Worker>(command_, log_descriptor_);
-  worker->channel.send(Say::kJob, "", encode_job(job));
-  Message during{Say::kWorking, "", "starting"};
-  for (Stopwatch since_message;;) {
-    throw_if_interrupted();
-    const bool sampling = during.kind == Say::kSampling;
-    const auto message = worker->channel.receive(sampling ? 0 : kPollS);
-    if (!message) {
-      if (auto loss = loss_in_silence(*worker, during, since_message.seconds())) return loss;
-      if (idle) idle();
-      if (sampling) std::this_thread::sleep_for(kSamplingNap);
-      continue;
-    }
-    if (message->kind == Say::kFileRead) {
-      if (on_file_read) on_file_read(message->text);
-      continue;
-    }
-    since_message = {};
-    throw_if_error(*message);
-    if (message->kind == Say::kDone) break;
-    if (message->kind == Say::kFailed) {
-      during.subject.clear();
-      return std::make_unique<Loss>(
-          Loss{during, Status::kUnjudged, "'" + message->text + "' was thrown"});
-    }
-    if (message->kind >= Say::kRunning && message->kind <= Say::kWorking) during = *message;
-    handle(*message);
-  }
-  worker_ = std::move(worker);
-  return nullptr;
-}
-
-Context Supervisor::describe(const Job& job) {
-  Context context;
-  const auto handle = [&](const Message& message) {
-    if (message.kind == Say::kResults)
-      context = results_from_json(message.text, "a worker").context;
+void Supervisor::run(const PlannedWorkload& planned, Job job, std::vector<CaseResult>& done,
+                     const Listener& listener) {
+  const auto place_of = [&](const VariantId& id) {
+    return std::ranges::find(planned.cases, id, &CaseResult::variant_id);
   };
-  if (const auto loss = attempt(job, handle, nullptr)) {
-    throw MachineError(fmt::format("{} while {}", loss->cause, loss->during.text));
-  }
-  return context;
-}
-
-void Supervisor::run(Job job, const JobObserver& observer) {
-  const auto handle = [&](const Message& message) {
-    if (message.kind == Say::kResults) {
-      std::erase(job.variants, message.subject);
-      observer.on_case(message.subject, results_from_json(message.text, "a worker").cases.at(0));
-    } else if (observer.on_message) {
-      observer.on_message(message);
-    }
+  const auto rank = [&](const CaseResult& result) { return place_of(result.variant_id()); };
+  const auto conclude = [&](CaseResult result) {
+    const CaseResult& expected = *rank(result);
+    result.baseline = expected.baseline;
+    result.seed = expected.seed;
+    result.input = expected.input;
+    result.input_digest = expected.input_digest;
+    std::erase(job.variants, result.variant_id());
+    const auto place = std::ranges::upper_bound(done, rank(result), {}, rank);
+    done.insert(place, std::move(result));
   };
+  const auto hears = [&](Message& message) {
+    if (listener.hears) listener.hears(message);
+    if (auto* result = std::get_if<CaseResult>(&message)) conclude(std::move(*result));
+  };
+
+  job = job_for(planned, std::move(job));
+  for (const CaseResult& one : planned.cases) {
+    job.variants.push_back(one.variant_id());
+    if (one.verdict.status != Status::kPass) conclude(one);
+  }
   while (!job.variants.empty()) {
-    const auto loss = attempt(job, handle, observer.on_idle);
+    const std::optional<Loss> loss = ask(job, {hears, listener.idles});
     if (!loss) return;
-    const std::string& blamed = loss->during.subject;
-    const std::string reason = fmt::format("{} while {}", loss->cause, loss->during.text);
-    if (blamed.empty()) {
-      for (const std::string& variant : std::exchange(job.variants, {})) {
-        observer.on_loss(
-            variant,
-            {loss->status == Status::kTimeout ? Status::kTimeout : Status::kUnjudged, reason});
-      }
-    } else if (std::erase(job.variants, blamed) > 0) {
-      // Otherwise the worker has reported the variant itself, and left a context that it had
-      // ruined.
-      observer.on_loss(blamed, {loss->status, reason});
+    // The one to blame is gone already if the worker has reported it, and left a ruined context.
+    for (const VariantId& id : std::vector(job.variants)) {
+      if (!loss->during.variant.name.empty() && id != loss->during.variant) continue;
+      CaseResult result = *place_of(id);
+      result.verdict = loss->verdict;
+      result.mishap = loss->mishap;
+      conclude(std::move(result));
     }
   }
 }
 
 bool Supervisor::finish() {
-  if (!worker_) return true;
-  const auto worker = std::move(worker_);
-  worker->channel.send(Say::kDone);
-  while (!worker->process.wait(kPollS)) throw_if_interrupted();
-  return worker->process.succeeded();
+  const std::unique_ptr<Child> worker = std::move(worker_);
+  return !worker || worker->finish();
 }
 
 }  // namespace assay

@@ -1,63 +1,47 @@
-// Runs jobs in a worker process, and carries on without a variant that crashes it or hangs.
+// Runs jobs in a worker, and carries on without a variant that crashes it or hangs.
 #pragma once
 
-#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "worker/channel.hpp"
-#include "worker/job.hpp"
+#include "run/host.hpp"
 
 namespace assay {
 
-// How a reason starts if a user, a scheduler or the system ended the worker, and no fault of its
-// own.
-constexpr std::string_view kStoppedFromOutside = "stopped from outside: ";
+constexpr double kDefaultTimeoutS = 120;
 
-struct JobObserver {
-  std::function<void(const Message&)> on_message;  // optional: progress, output, kTooLarge
-  std::function<void()> on_idle;                   // optional: several times a second
-  std::function<void(const std::string& variant, CaseResult)> on_case;
-  // The worker died or was stopped. If no variant was to blame, all that were left are unjudged.
-  std::function<void(const std::string& variant, Verdict)> on_loss;
-};
+// `job`, on that workload.
+Job job_for(const PlannedWorkload& planned, Job job);
 
 class Supervisor {
  public:
-  // `command` starts a worker. `timeout_s` limits one preparation or launch of a variant.
-  // The worker's standard output goes to `log_descriptor`.
-  Supervisor(std::vector<std::string> command, double timeout_s, int log_descriptor = 2);
-  Supervisor(const Supervisor&) = delete;
-  Supervisor& operator=(const Supervisor&) = delete;
-  ~Supervisor();
+  // `timeout_s` limits one preparation or launch of a variant. Workers run under the `tool`, if
+  // there is one, and its standard output goes to `log`.
+  explicit Supervisor(Host& host, double timeout_s = kDefaultTimeoutS,
+                      std::vector<std::string> tool = {}, int log = STDERR_FILENO)
+      : host_(host), timeout_s_(timeout_s), tool_(std::move(tool)), log_(log) {}
 
-  // For kDescribe and kMeasure.
-  Context describe(const Job& job);
-  // Every variant of the job ends in on_case or on_loss. Throws the worker's InputError or
-  // MachineError, and Interrupted.
-  void run(Job job, const JobObserver& observer);
-  // Lets the worker end by itself, so that a tool around it can write its report. Returns whether
-  // it ended well.
+  const Catalog& catalog() { return host_.catalog(); }
+  // With its arrays. Throws InputError if its code crashes or hangs over them.
+  ProblemInfo declared(const std::string& problem);
+
+  // As Child::ask. After a loss or an exception, the next job gets a new worker.
+  std::optional<Loss> ask(const Job& job, const Listener& listener = {});
+  // Does the job for each of the workload's cases. `done` gets them in the plan's order, and holds
+  // those that have finished even if an exception ends the call.
+  void run(const PlannedWorkload& planned, Job job, std::vector<CaseResult>& done,
+           const Listener& listener = {});
+  // As Child::finish.
   bool finish();
 
-  // Optional. Gets each file that a worker's Python code reads, at once.
-  std::function<void(const std::string& path)> on_file_read;
-
  private:
-  struct Worker;
-  struct Loss;
-
-  // Null while the worker lives and has time left.
-  std::unique_ptr<Loss> loss_in_silence(Worker& worker, const Message& during,
-                                        double silent_s) const;
-  std::unique_ptr<Loss> attempt(const Job& job, const std::function<void(const Message&)>& handle,
-                                const std::function<void()>& idle);
-
-  std::vector<std::string> command_;
+  Host& host_;
   double timeout_s_;
-  int log_descriptor_;
-  std::unique_ptr<Worker> worker_;
+  std::vector<std::string> tool_;
+  int log_;
+  std::unique_ptr<Child> worker_;
 };
 
 }  // namespace assay

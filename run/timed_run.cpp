@@ -5,16 +5,15 @@
 #include <algorithm>
 #include <iterator>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/formats/files.hpp"
-#include "core/results/series.hpp"
+#include "assay/error.hpp"
+#include "base/files.hpp"
+#include "base/format.hpp"
 #include "reports/html/html_report.hpp"
 #include "reports/signature.hpp"
 #include "reports/terminal.hpp"
+#include "results/series.hpp"
 #include "run/claim.hpp"
 #include "run/out_folder.hpp"
-#include "run/resume.hpp"
 
 namespace assay {
 namespace {
@@ -28,31 +27,29 @@ void remove_page(const std::filesystem::path& folder) {
 
 }  // namespace
 
-std::vector<PlannedWorkload> TimingOptions::settle(const Invocation& invocation) {
+void TimingOptions::settle(const Invocation& invocation) {
   settle_selectors(invocation);
   request.suite_was_named = !suite.empty();
   if (suite.empty()) suite = "standard";
-  if (suite == "smoke") request.suite = &Suites::smoke;
-  if (suite == "full") request.suite = &Suites::full;
+  if (suite == "smoke") request.suite = Suite::kSmoke;
+  if (suite == "full") request.suite = Suite::kFull;
   if (out.empty()) out = fresh_folder();
-  return make_plan(request, true);
 }
 
 Job TimingOptions::timing_job() const {
   // The wall time for one case's samples.
-  constexpr double kSmokeBudgetS = 0.03;
-  constexpr double kBudgetS = 0.3;
+  constexpr double kSmokeBudgetS = 0.015;
+  constexpr double kBudgetS = 0.15;
   Job timing = job(Task::kTime);
   timing.sampling.samples = static_cast<int>(samples);
   timing.sampling.budget_s = suite == "smoke" ? kSmokeBudgetS : kBudgetS;
   timing.sampling.warm = warm;
-  timing.timed = true;
   timing.out = std::filesystem::path(out) / kFailuresName;
   return timing;
 }
 
-void time_plan(const TimingOptions& options, Session& session,
-               const std::vector<PlannedWorkload>& plan, const std::filesystem::path& file) {
+void time_plan(const TimingOptions& options, Session& session, const Plan& plan,
+               const std::filesystem::path& file) {
   const Invocation& invocation = session.invocation;
   Context& context = session.results.context;
   if (!options.label.empty()) context.label = options.label;
@@ -69,7 +66,6 @@ void time_plan(const TimingOptions& options, Session& session,
     invocation.tell("wrote " + file.string());
   };
   invocation.print(terminal_header(context, style));
-  session.supervisor.on_file_read = [&](const std::string& path) { note_file_read(path, context); };
   try {
     session.run(plan, options.timing_job(), [&](std::span<const CaseResult> cases, Job&) {
       growing.update();

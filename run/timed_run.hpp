@@ -19,15 +19,15 @@ struct TimingOptions : WorkloadOptions {
   bool warm = false;
   bool overwrite = false;
 
-  // Fills in the defaults, and plans on the guess that there is a GPU.
-  std::vector<PlannedWorkload> settle(const Invocation& invocation);
+  // Fills in the defaults.
+  void settle(const Invocation& invocation);
   Job timing_job() const;
 };
 
 // Prints the tables, and keeps `file` current, also if an exception ends the run. It stays
 // incomplete if the session came with pending cases.
-void time_plan(const TimingOptions& options, Session& session,
-               const std::vector<PlannedWorkload>& plan, const std::filesystem::path& file);
+void time_plan(const TimingOptions& options, Session& session, const Plan& plan,
+               const std::filesystem::path& file);
 
 // report.html of all the results in `folder`, unless shards are still to come.
 void write_page(const std::filesystem::path& folder, const Invocation& invocation);

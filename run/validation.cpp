@@ -5,21 +5,17 @@
 #include <algorithm>
 #include <optional>
 
-#include "core/format.hpp"
-#include "core/formats/case_folder.hpp"
-#include "core/host_memory.hpp"
-#include "core/results/results_file.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "plugins/tools.hpp"
 #include "reports/progress.hpp"
 #include "reports/terminal.hpp"
+#include "results/results_file.hpp"
 #include "run/claim.hpp"
 #include "run/folder_lock.hpp"
 #include "run/out_folder.hpp"
 #include "run/sanitizer.hpp"
 #include "run/session.hpp"
-#include "run/suite.hpp"
-#include "worker/worker.hpp"
 
 namespace assay {
 namespace {
@@ -30,27 +26,29 @@ namespace fs = std::filesystem;
 constexpr int kMaxSavedFailures = 10;
 
 fs::path export_folder(const ValidateOptions& options, const PlannedWorkload& planned) {
-  const std::string key = join(split(workload_key(*planned.problem, planned.params), '/'), ",");
-  return fs::path(options.export_to) / (planned.problem->name + (key.empty() ? "" : ",") + key);
+  const std::string key = with_replaced(planned.key, "/", ",");
+  return fs::path(options.export_to) / (planned.problem + (key.empty() ? "" : ",") + key);
 }
 
-int export_inputs(const ValidateOptions& options, std::vector<PlannedWorkload>& plan,
-                  const Invocation& invocation) {
-  settle_plan(plan, options.request, options.device != "cpu", invocation);
+int export_inputs(ValidateOptions options, const Invocation& invocation) {
+  Supervisor supervisor(invocation.host, options.timeout_s);
+  options.request.cpu_sizes = options.device == "cpu";
+  const Plan plan = make_plan(supervisor, options.request, invocation.tell);
   const FolderLock lock(options.export_to);
   const Claim claim(options.export_to, options.overwrite);
   for (const PlannedWorkload& planned : plan) {
     claim.file(export_folder(options, planned) / "case.json");
-    for (const ArraySpec& spec : planned.problem->arrays) {
-      if (spec.is_input())
-        claim.file(export_folder(options, planned) / "input" / (spec.name + ".npy"));
+    for (const ArrayInfo& array : supervisor.declared(planned.problem).arrays) {
+      if (array.role != Role::kOut)
+        claim.file(export_folder(options, planned) / "input" / (array.name + ".npy"));
     }
   }
   for (const PlannedWorkload& planned : plan) {
-    const Job job = job_for(planned, options.job(Task::kValidate));
-    const fs::path folder = export_folder(options, planned);
-    write_case_folder(folder, workload_of(job), "");
-    invocation.print(folder.string() + "\n");
+    Job job = job_for(planned, options.job(Task::kExport));
+    job.out = export_folder(options, planned);
+    if (const auto loss = supervisor.ask(job))
+      throw std::runtime_error(planned.name() + ": " + loss->verdict.reason);
+    invocation.print(job.out + "\n");
   }
   invocation.tell(
       fmt::format("wrote {}. Put NAME.npy into each output/, then run `assay check` on them",
@@ -70,19 +68,16 @@ void print_tables(const Results& results, const Invocation& invocation) {
   invocation.print(terminal_summary(results, style, Failures::kByVariant));
 }
 
-void run_sanitizers(const ValidateOptions& options, const Invocation& invocation,
-                    const std::vector<PlannedWorkload>& plan, Session& session) {
+void run_sanitizers(const ValidateOptions& options, const Invocation& invocation, const Plan& plan,
+                    Session& session) {
   session.supervisor.finish();
   Progress progress(std::vector<double>(kSanitizerTools.size() * plan.size(), 1));
   for (const std::string tool : kSanitizerTools) {
     const auto show = [&](const PlannedWorkload& planned) {
-      progress.step(tool + " " + planned.problem->name + " " +
-                    workload_key(*planned.problem, planned.params));
+      progress.step(tool + " " + planned.name());
     };
-    sanitize(tool,
-             {worker_command(invocation.loaded.plugins), options.timeout_s,
-              options.job(Task::kValidate), show},
-             plan, session.results);
+    sanitize(tool, {invocation.host, options.timeout_s, options.job(Task::kValidate), show}, plan,
+             session.results);
   }
   progress.clear();
   invocation.print("The GPU cases ran under memcheck, racecheck, initcheck and synccheck.\n");
@@ -91,11 +86,10 @@ void run_sanitizers(const ValidateOptions& options, const Invocation& invocation
 }  // namespace
 
 int run_validation(ValidateOptions options, const Invocation& invocation) {
-  options.settle_selectors(invocation);
-  options.request.suite = options.sanitize ? &Suites::sanitized : &Suites::awkward;
+  options.request.suite = options.sanitize ? Suite::kSanitized : Suite::kAwkward;
   options.request.needs_variants = options.export_to.empty();
-  std::vector<PlannedWorkload> plan = make_plan(options.request, true);
-  if (!options.export_to.empty()) return export_inputs(options, plan, invocation);
+  options.settle_selectors(invocation);
+  if (!options.export_to.empty()) return export_inputs(options, invocation);
 
   const fs::path results_path = options.out.empty() ? "" : fs::path(options.out) / "results.json";
   std::optional<FolderLock> lock;
@@ -110,9 +104,10 @@ int run_validation(ValidateOptions options, const Invocation& invocation) {
     require_tool(kSanitizer);
     options.require_gpu = true;
   }
-  Session session(options, invocation, Task::kDescribe);
-  settle_plan(plan, options.request, session.has_gpu(), invocation);
-  claim.failures(case_ids(plan));
+  Session session(options, invocation);
+  const Plan plan = session.plan(options.request);
+  session.begin(Task::kDescribe);
+  claim.failures(cases_of(plan));
   claim.clear();
   invocation.print(terminal_header(session.results.context, style_for(STDOUT_FILENO)));
   const auto conclude = [&](bool complete) {

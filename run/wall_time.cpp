@@ -1,27 +1,17 @@
 #include "run/wall_time.hpp"
 
+#include <array>
 #include <vector>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 
 namespace assay {
-namespace {
-
-std::string part_of(std::string_view activity) {
-  if (activity.empty()) return "";
-  if (activity.ends_with("making the input")) return "input";
-  if (activity.starts_with("solving the")) return "reference";
-  if (activity.ends_with("being judged")) return "judging";
-  const bool launches = activity.ends_with("launch") || activity.ends_with("timing") ||
-                        activity.ends_with("being traced");
-  return launches ? "timing" : "preparing";
-}
-
-}  // namespace
-
-void WallTime::begin(std::string_view activity) {
+void WallTime::begin(std::optional<Activity> activity) {
+  // In the order of the activities.
+  constexpr std::array kParts{"preparing", "input",  "reference", "preparing",
+                              "timing",    "timing", "judging"};
   seconds_[part_] += clock_.seconds();
-  part_ = part_of(activity);
+  part_ = activity ? kParts.at(static_cast<std::size_t>(*activity)) : "";
   clock_ = {};
 }
 

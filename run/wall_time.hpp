@@ -2,17 +2,18 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
-#include <string_view>
 
-#include "core/stopwatch.hpp"
+#include "base/stopwatch.hpp"
+#include "validate/witness.hpp"
 
 namespace assay {
 
 class WallTime {
  public:
-  // Until the next call. An empty activity counts for nothing.
-  void begin(std::string_view activity);
+  // Until the next call. Without an activity the time counts for nothing.
+  void begin(std::optional<Activity> activity);
   // "input 3.10 s, reference 12.0 s, preparing 1.20 s, judging 9.31 s, timing 40.2 s".
   std::string text() const;
 

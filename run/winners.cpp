@@ -3,40 +3,48 @@
 #include <algorithm>
 #include <map>
 
-#include "core/format.hpp"
-#include "core/text.hpp"
-#include "core/workload.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "results/figures.hpp"
 
 namespace assay {
 namespace {
 
-struct Contender {
-  const RegisteredVariant* variant;
-  double time_s;
-};
-
 // By the name without its settings, fastest first.
-std::map<std::string, std::vector<Contender>> rankings(const PlannedWorkload& planned,
-                                                       std::span<const CaseResult> cases) {
-  std::map<std::string, std::vector<Contender>> ranked;
-  for (const RegisteredVariant* variant : planned.variants) {
-    const auto result = std::ranges::find(
-        cases, case_id(*planned.problem, variant->name, planned.params), &CaseResult::id);
-    if (variant->tuning.empty() || result == cases.end() || !result->timed()) continue;
-    ranked[variant->untuned_name()].push_back({variant, result->time_s});
+std::map<std::string, std::vector<CaseResult>> rankings(const PlannedWorkload& planned,
+                                                        std::span<const CaseResult> cases) {
+  std::map<std::string, std::vector<CaseResult>> ranked;
+  for (const CaseResult& one : planned.cases) {
+    const auto result = std::ranges::find(cases, one.id, &CaseResult::id);
+    if (!one.tuning.empty() && result != cases.end() && result->timed())
+      ranked[one.variant_id().name].push_back(*result);
   }
-  for (auto& [name, contenders] : ranked) std::ranges::sort(contenders, {}, &Contender::time_s);
+  for (auto& [name, contenders] : ranked) std::ranges::sort(contenders, {}, &CaseResult::time_s);
   return ranked;
 }
 
 }  // namespace
 
+void fail_hopeless_tunings(std::span<CaseResult> latest, std::span<const CaseResult> all) {
+  for (CaseResult& result : latest) {
+    if (result.mishap != Mishap::kRefusedLaunch || result.verdict.status != Status::kSkipped)
+      continue;
+    if (std::ranges::none_of(all, [&](const CaseResult& other) {
+          return other.verdict.status == Status::kPass && other.version == result.version &&
+                 other.variant_id().name == result.variant_id().name &&
+                 workload_identity(other) == workload_identity(result);
+        }))
+      result.verdict = {Status::kCrashed, "no setting passes: " + result.verdict.reason};
+  }
+}
+
 PlannedWorkload finalists(const PlannedWorkload& planned, std::span<const CaseResult> cases) {
   PlannedWorkload best = planned;
-  best.variants.clear();
+  best.cases.clear();
   for (const auto& [name, contenders] : rankings(planned, cases)) {
-    best.variants.push_back(contenders[0].variant);
-    if (contenders.size() > 1) best.variants.push_back(contenders[1].variant);
+    for (const CaseResult& one :
+         std::span(contenders).first(std::min<std::size_t>(contenders.size(), 2)))
+      best.cases.push_back(*std::ranges::find(planned.cases, one.id, &CaseResult::id));
   }
   return best;
 }
@@ -44,12 +52,11 @@ PlannedWorkload finalists(const PlannedWorkload& planned, std::span<const CaseRe
 std::string name_winners(const PlannedWorkload& finalists, std::span<const CaseResult> again) {
   std::string lines;
   for (const auto& [name, contenders] : rankings(finalists, again)) {
-    const Contender& winner = contenders[0];
-    lines += fmt::format("winner of {}: {}, {} when timed again",
-                         case_id(*finalists.problem, name, finalists.params),
-                         winner.variant->tuning, format_seconds(winner.time_s));
+    const CaseResult& winner = contenders[0];
+    lines += fmt::format("winner of {}: {}, {} when timed again", finalists.id_of(name),
+                         winner.tuning, format_seconds(winner.time_s));
     if (contenders.size() > 1) {
-      lines += fmt::format("; {} is {:.1f}% behind", contenders[1].variant->tuning,
+      lines += fmt::format("; {} is {:.1f}% behind", contenders[1].tuning,
                            100 * (contenders[1].time_s / winner.time_s - 1));
     }
     lines += "\n";

@@ -23,8 +23,8 @@ support = static_library('support', 'support/program.cpp', 'support/support.cpp'
 # The long suite is cut into parts that may run side by side. The one that holds times against known
 # ones has the machine to itself.
 foreach name, suite_sources : suites
-  program = executable(name + '_test', suite_sources, link_with: support, cpp_args: test_args,
-                       dependencies: [assay_dep, gtest, json, png, zip],
+  program = executable(name + '_test', suite_sources, link_with: [support, built_ins],
+                       cpp_args: test_args, dependencies: [assay_dep, gtest, json, png, zip],
                        override_options: quick_to_compile)
   parts = name == 'cli' ? 8 : 1
   alone = name == 'misbehaviour'

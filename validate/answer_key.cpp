@@ -5,13 +5,13 @@
 #include <cstring>
 #include <new>
 
-#include "core/cache_folder.hpp"
-#include "core/elementwise.hpp"
-#include "core/error.hpp"
-#include "core/format.hpp"
+#include "assay/error.hpp"
+#include "base/cache_folder.hpp"
+#include "base/format.hpp"
+#include "base/stopwatch.hpp"
 #include "core/registry.hpp"
-#include "core/stopwatch.hpp"
 #include "core/workload.hpp"
+#include "validate/judge.hpp"
 #include "validate/reference_mark.hpp"
 #include "validate/reference_store.hpp"
 
@@ -70,9 +70,9 @@ bool is_constant(const Array& array) {
          std::memcmp(array.data(), array.data() + step, array.bytes() - step) == 0;
 }
 
-AnswerKey::AnswerKey(Workload workload, const std::string& problem_code)
-    : workload_(std::move(workload)) {
+AnswerKey::AnswerKey(Workload workload, bool store) : workload_(std::move(workload)) {
   const Problem& problem = *workload_.problem;
+  const std::string problem_code = store ? code_of(problem) : "";
   std::optional<StoredReference> stored;
   if (const auto folder = problem_code.empty() ? std::nullopt : cache_folder("references")) {
     const std::string identity = problem.identity ? problem.identity(workload_) : "";

@@ -4,15 +4,15 @@
 #include <map>
 #include <string>
 
-#include "core/problem.hpp"
-#include "core/results/results.hpp"
+#include "assay/problem.hpp"
+#include "results/results.hpp"
 
 namespace assay {
 
 class AnswerKey {
  public:
-  // Solves the workload, or finds it in the store if there is a `problem_code`.
-  AnswerKey(Workload workload, const std::string& problem_code);
+  // Solves the workload, or with `store` may find it solved.
+  AnswerKey(Workload workload, bool store);
 
   // Leaves every case unjudged if the problem could not tell a wrong variant on this input, which
   // it may have `generated`. Returns a lesser doubt about that, if there is one.

@@ -1,8 +1,8 @@
 #include "validate/assignment.hpp"
 
 #include "core/bound_kind.hpp"
-#include "core/formats/input.hpp"
-#include "kernels/nvtx.hpp"
+#include "device/nvtx.hpp"
+#include "formats/input.hpp"
 
 namespace assay {
 
@@ -15,16 +15,18 @@ Workload workload_of(const Assignment& assignment) {
 
 CaseResult describe_case(const Problem& problem, const RegisteredVariant& variant,
                          const Params& params) {
-  const std::string id = case_id(problem, variant.name, params);
+  const std::string id = case_id(problem, variant.id().shown(), params);
   return {.id = id,
           .problem = problem.name,
-          .variant = variant.name,
+          .variant = variant.id().shown(),
           .params = params,
           .idea = variant.idea,
           .layout = variant.layout,
           .accuracy = class_name(problem, find_accuracy(problem, variant.accuracy), params),
           .on_gpu = variant.side == Side::kGpu,
-          .nvtx_range = nvtx_name(id)};
+          .nvtx_range = nvtx_name(id) + (variant.version == Version::kOld ? "_old" : ""),
+          .tuning = variant.tuning,
+          .version = variant.version};
 }
 
 }  // namespace assay

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "core/registry.hpp"
-#include "core/results/results.hpp"
 #include "core/workload.hpp"
+#include "results/results.hpp"
 
 namespace assay {
 
@@ -18,13 +18,10 @@ struct Assignment {
   std::string input;
   std::string columns;  // of the input, as --columns takes them
   std::uint64_t seed = kDefaultSeed;
-  std::vector<std::string> variants;
+  std::vector<VariantId> variants;
   bool sanitize = false;
-  std::string out;  // where failures are saved, if anywhere; for a simulation, the case folder
-  bool share_buffers = false;    // between the variants, wherever their sizes agree
-  std::string problem_code;      // a digest of it, for the store of references; empty to do without
-  std::string old_problem_code;  // the same, of its old version
-  bool timed = false;            // so an answer that was kept must not pass
+  std::string out;     // where failures are saved, if anywhere; for a simulation, the case folder
+  bool store = false;  // whether solved references are kept and used again
 };
 
 // Reads the input, or generates it.

@@ -2,8 +2,8 @@
 
 #include <new>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
+#include "assay/error.hpp"
+#include "base/format.hpp"
 #include "validate/bound_memory.hpp"
 
 namespace assay {
@@ -11,8 +11,8 @@ namespace assay {
 Blame blame_for_exception(std::string_view doing, bool in_harness) {
   const auto lacking_memory = [&](const std::exception& error, bool for_workload) {
     return Blame{{for_workload ? Status::kSkipped : Status::kCrashed,
-                  fmt::format("{} while {}: {}", kOutOfMemory, doing, error.what())},
-                 true};
+                  fmt::format("out of memory while {}: {}", doing, error.what())},
+                 Mishap::kOutOfMemory};
   };
   try {
     throw;
@@ -30,8 +30,8 @@ Blame blame_for_exception(std::string_view doing, bool in_harness) {
     return {{Status::kWrong, error.what()}};
   } catch (const std::exception& error) {
     return {{Status::kCrashed, fmt::format("while {}, {}", doing, error.what())},
-            false,
-            dynamic_cast<const ExceedsDevice*>(&error) != nullptr};
+            dynamic_cast<const ExceedsDevice*>(&error) != nullptr ? Mishap::kRefusedLaunch
+                                                                  : Mishap::kNone};
   } catch (...) {
     return {{Status::kCrashed, fmt::format("while {}, it threw something unknown", doing)}};
   }

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/host_memory.hpp"
-#include "core/text.hpp"
+#include "assay/error.hpp"
+#include "base/format.hpp"
+#include "base/host_memory.hpp"
+#include "base/text.hpp"
 #include "core/workload.hpp"
 
 namespace assay {

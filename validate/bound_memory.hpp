@@ -8,8 +8,8 @@
 #include <optional>
 #include <string>
 
-#include "core/bind.hpp"
-#include "core/error.hpp"
+#include "assay/bind.hpp"
+#include "assay/error.hpp"
 #include "validate/guarded.hpp"
 #include "validate/workspace.hpp"
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/host_memory.hpp"
-#include "core/text.hpp"
+#include "assay/error.hpp"
+#include "base/format.hpp"
+#include "base/host_memory.hpp"
+#include "base/text.hpp"
 
 namespace assay {
 namespace {
@@ -81,9 +81,9 @@ bool alter(Workload& workload, bool ignores_seed) {
   return altered;
 }
 
-std::unique_ptr<AnswerKey> key_if_any(const Workload& decoy, const std::string& problem_code) {
+std::unique_ptr<AnswerKey> key_if_any(const Workload& decoy, bool store) {
   try {
-    auto key = std::make_unique<AnswerKey>(decoy, problem_code);
+    auto key = std::make_unique<AnswerKey>(decoy, store);
     return key->expected_for().unjudged.empty() ? std::move(key) : nullptr;
   } catch (const MachineError&) {
     throw;
@@ -126,7 +126,7 @@ Decoy decoy_for(AnswerKey& real, const Assignment& assignment) {
   const auto solve = [&] {
     decoy.key.reset();
     if (all_identical(decoy.workload.inputs, input.inputs)) return Likeness::kWhole;
-    decoy.key = key_if_any(decoy.workload, assignment.problem_code);
+    decoy.key = key_if_any(decoy.workload, assignment.store);
     return decoy.key ? likeness_of(real.expected_for(), decoy.key->expected_for())
                      : Likeness::kNone;
   };

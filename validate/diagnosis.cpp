@@ -5,9 +5,9 @@
 #include <optional>
 #include <span>
 
-#include "core/format.hpp"
-#include "core/host_memory.hpp"
-#include "core/stopwatch.hpp"
+#include "base/format.hpp"
+#include "base/host_memory.hpp"
+#include "base/stopwatch.hpp"
 
 namespace assay {
 namespace {

@@ -1,18 +1,15 @@
 #include "validate/examination.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <filesystem>
 
+#include "assay/error.hpp"
+#include "base/format.hpp"
+#include "base/host_memory.hpp"
+#include "base/stopwatch.hpp"
+#include "base/text.hpp"
 #include "core/bound_kind.hpp"
-#include "core/elementwise.hpp"
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/host_memory.hpp"
-#include "core/stopwatch.hpp"
-#include "core/text.hpp"
-#include "core/versions.hpp"
+#include "validate/judge.hpp"
 #include "validate/saved_failure.hpp"
 
 namespace assay {
@@ -20,14 +17,17 @@ namespace {
 
 void require_room(const Assignment& assignment, const Problem& problem, const Params& params) {
   const Footprint size = footprint(problem, params);
-  const bool on_cpu = std::ranges::any_of(assignment.variants, [&](const std::string& name) {
-    return find_variant(problem, name).side == Side::kCpu;
+  const bool on_cpu = std::ranges::any_of(assignment.variants, [&](const VariantId& id) {
+    return variant_with(problem, id).side == Side::kCpu;
   });
   const double solving = problem.solve_bytes ? problem.solve_bytes(params) : 0;
   // The decoy, the staging buffer and the unpacked outputs; then a CPU variant's own buffers.
   const double judging = size.input_bytes + size.working_bytes + size.output_bytes +
                          (on_cpu ? size.input_bytes + 2 * size.output_bytes : 0);
-  const int answers = old_version_of(problem) != nullptr ? 3 : 2;  // the decoy's among them
+  const int answers =
+      std::ranges::count(assignment.variants, Version::kOld, &VariantId::version) > 0
+          ? 3
+          : 2;  // the decoy's among them
   require_host_memory(size.input_bytes + answers * size.expected_bytes +
                           std::max(solving + size.input_bytes, judging),
                       "the workload");
@@ -35,59 +35,61 @@ void require_room(const Assignment& assignment, const Problem& problem, const Pa
 
 }  // namespace
 
-std::string too_large_for_gpu(const Problem& problem, const Params& params, const Executor& gpu) {
-  const Footprint size = footprint(problem, params);
-  const double needed = size.input_bytes + 2 * size.output_bytes;  // with the judged copy
-  if (needed <= gpu.free_bytes()) return "";
-  return fmt::format("the workload needs {} of device memory, and {} is free", format_bytes(needed),
-                     format_bytes(gpu.free_bytes()));
-}
-
-Examination::Examination(const Assignment& assignment, Executors executors, Witness witness)
-    : assignment_(assignment), executors_(executors), witness_(std::move(witness)) {
+Examination::Examination(const Assignment& assignment, Executors executors, Witness witness,
+                         Conduct conduct)
+    : assignment_(assignment),
+      executors_(executors),
+      witness_(std::move(witness)),
+      conduct_(conduct) {
   const Problem& problem = find_problem(assignment.problem);
   require_room(assignment, problem, assignment.params);
-  witness_.begins(activity_of(problem), "", "making the input");
+  witness_.begins(in_problem(problem, Activity::kMakingInput, "making the input"));
   Workload real = workload_of(assignment);
-  witness_.begins(activity_of(problem), "", "solving the reference");
-  key_ = std::make_unique<AnswerKey>(real, assignment.problem_code);
+  witness_.begins(in_problem(problem, Activity::kSolving, "solving the reference"));
+  key_ = std::make_unique<AnswerKey>(real, assignment.store);
   cautions_.push_back(key_->vet_problem(assignment.input.empty() && problem.generate));
-  old_ = old_reference_for(*key_, assignment.old_problem_code);
-  witness_.begins(activity_of(problem), "", "solving the decoy");
+  old_ = old_reference_for(*key_, assignment.store);
+  witness_.begins(in_problem(problem, Activity::kSolving, "solving the decoy"));
   decoy_ = decoy_for(*key_, assignment);
   cautions_.push_back(decoy_.caution);
   std::erase(cautions_, "");
   workspace_ = std::make_unique<Workspace>(std::move(real), decoy_.workload,
                                            key_->expected_for().capacity, assignment.sanitize);
-  workspace_->sharing = assignment.share_buffers;
+  workspace_->sharing = conduct.share_buffers;
+}
+
+void Examination::announce(const Candidate& candidate, Activity activity,
+                           std::string_view doing) const {
+  witness_.begins(
+      {activity, std::string(doing), candidate.variant->id(), activity != Activity::kJudging});
 }
 
 void Examination::attempt(Candidate& candidate, Activity activity, std::string_view doing,
                           const std::function<void()>& action) {
   if (!candidate.passing()) return;
-  witness_.begins(activity, candidate.variant->name, doing);
+  announce(candidate, activity, doing);
   try {
     action();
   } catch (...) {
     const bool usable = executors_.of(candidate.variant->side).recover();
-    const Blame blame = blame_for_exception(doing, activity == Activity::kWorking);
+    const Blame blame = blame_for_exception(doing, activity == Activity::kJudging);
     candidate.result.verdict = combined(candidate.result.verdict, blame.verdict);
-    candidate.out_of_memory = blame.out_of_memory;
-    if (usable && blame.exceeds_device && !candidate.result.compared &&
-        without_version(candidate.variant->name) != candidate.variant->untuned_name()) {
-      candidate.result.verdict = {Status::kSkipped,
-                                  std::string(kDoesNotLaunch) + blame.verdict.reason};
+    candidate.result.mishap = blame.mishap;
+    if (usable && blame.mishap == Mishap::kRefusedLaunch && !candidate.result.compared &&
+        !candidate.variant->tuning.empty()) {
+      candidate.result.verdict = {
+          Status::kSkipped, "it does not launch with these settings: " + blame.verdict.reason};
     }
     if (usable) return;
     candidate.result.verdict.status = Status::kCrashed;
     witness_.concludes(candidate.result);
-    _exit(0);
+    witness_.loses_gpu();
   }
 }
 
 void Examination::assign_keys(Candidate& candidate) {
   CaseResult& result = candidate.result;
-  const bool is_old = is_of_version(candidate.variant->name, kOldVersion);
+  const bool is_old = candidate.variant->version == Version::kOld;
   const bool by_old = is_old && old_.knows(result.accuracy);
   candidate.key = by_old ? old_.key.get() : key_.get();
   candidate.decoy_key = !by_old || old_.is_alike ? decoy_.key.get() : nullptr;
@@ -99,22 +101,22 @@ void Examination::assign_keys(Candidate& candidate) {
   }
 }
 
-Candidate Examination::admit(const std::string& variant, const LaunchOptions& first) {
+Candidate Examination::admit(const VariantId& variant, const LaunchOptions& first) {
   const Problem& problem = *workload().problem;
-  Candidate candidate{&find_variant(problem, variant)};
+  Candidate candidate{&variant_with(problem, variant)};
   candidate.result = describe_case(problem, *candidate.variant, workload().params);
   candidate.result.warnings = cautions_;
   assign_keys(candidate);
-  attempt(candidate, Activity::kRunning, "preparing", [&] {
+  attempt(candidate, Activity::kPreparing, "preparing", [&] {
     candidate.trial = std::make_unique<Trial>(*candidate.variant,
                                               executors_.of(candidate.variant->side), *workspace_);
   });
-  distract(candidate, Activity::kRunning, "warming up");
+  distract(candidate, Activity::kPreparing, "warming up");
   candidate.warm_up_wall_s = candidate.launch_wall_s;
-  candidate.first = check(candidate, Activity::kRunning, "running its first launch", first);
+  candidate.first = check(candidate, Activity::kLaunching, "running its first launch", first);
   settle_lapse(candidate);
-  if (candidate.lapse) distract(candidate, Activity::kRunning, "running a later launch");
-  if (assignment_.timed && !decoy_.mistake.empty())
+  if (candidate.lapse) distract(candidate, Activity::kLaunching, "running a later launch");
+  if (conduct_.timed && !decoy_.mistake.empty())
     candidate.result.verdict = combined(candidate.result.verdict, problems_mistake(decoy_.mistake));
   return candidate;
 }
@@ -133,7 +135,7 @@ void Examination::distract(Candidate& candidate, Activity activity, std::string_
 }
 
 void Examination::judge_on_decoy(Candidate& candidate, const Sample& sample) {
-  attempt(candidate, Activity::kWorking, "being judged", [&] {
+  attempt(candidate, Activity::kJudging, "being judged", [&] {
     Arrays outputs = candidate.trial->outcome().outputs;
     const Verdict verdict = candidate.decoy_key->judge(candidate.result.accuracy, outputs);
     if (verdict.status != Status::kWrong) {
@@ -204,7 +206,7 @@ void Examination::recheck(Candidate& candidate, int count, double budget_s) {
     if (candidate.launches.size() >= kPoisons.size() &&
         clock.seconds() + candidate.launch_wall_s > budget_s)
       break;
-    check(candidate, Activity::kRunning, "running a later launch", {});
+    check(candidate, Activity::kLaunching, "running a later launch", {});
   }
 }
 
@@ -215,16 +217,15 @@ std::string Examination::likely_cause(Candidate& candidate, const Arrays& output
       candidate.decoy_key->judge(accuracy, outputs).status == Status::kPass) {
     return "gave the answer to the decoy input, which it saw while preparing or warming up: ";
   }
-  const std::string& name = candidate.variant->name;
   const auto find_stray = [&] {
-    witness_.begins(Activity::kRunning, name, "running again after a wrong launch");
-    return witness_.finds_stray_work ? witness_.finds_stray_work(*candidate.trial) : "";
+    announce(candidate, Activity::kLaunching, "running again after a wrong launch");
+    return conduct_.find_stray_work(*candidate.trial);
   };
   return diagnose(*candidate.trial, *candidate.variant, candidate.launches, find_stray,
                   [&](const LaunchOptions& options) {
-                    witness_.begins(Activity::kRunning, name, "running again after a wrong launch");
+                    announce(candidate, Activity::kLaunching, "running again after a wrong launch");
                     candidate.trial->launch(options);
-                    witness_.begins(Activity::kWorking, name, "being judged");
+                    announce(candidate, Activity::kJudging, "being judged");
                     const Arrays again = candidate.trial->outcome().outputs;
                     return judged_launch(
                         options.contents.poison,
@@ -233,7 +234,7 @@ std::string Examination::likely_cause(Candidate& candidate, const Arrays& output
 }
 
 void Examination::judge(Candidate& candidate, const Sample& sample) {
-  attempt(candidate, Activity::kWorking, "being judged", [&] {
+  attempt(candidate, Activity::kJudging, "being judged", [&] {
     CaseResult& result = candidate.result;
     const Outcome outcome = candidate.trial->outcome();
     result.verdict =
@@ -262,11 +263,11 @@ void Examination::judge(Candidate& candidate, const Sample& sample) {
 }
 
 void Examination::report(Candidate& candidate) const {
-  witness_.begins(Activity::kRunning, candidate.variant->name, "releasing its resources");
+  announce(candidate, Activity::kPreparing, "releasing its resources");
   candidate.trial.reset();
   candidate.lapse.reset();
   witness_.concludes(candidate.result);
-  witness_.begins(Activity::kWorking, "", "finishing");
+  witness_.begins({Activity::kPreparing, "finishing"});
 }
 
 }  // namespace assay

@@ -1,4 +1,4 @@
-// Inside a worker: takes the variants of one workload through the checks, and reports each verdict.
+// Takes the variants of one workload through the checks, and reports each verdict.
 #pragma once
 
 #include <functional>
@@ -16,27 +16,9 @@
 #include "validate/diagnosis.hpp"
 #include "validate/old_reference.hpp"
 #include "validate/trial.hpp"
+#include "validate/witness.hpp"
 
 namespace assay {
-
-// What the worker is about to do, so that its parent knows whom to blame for a crash or a hang.
-enum class Activity : std::uint8_t {
-  kRunning,   // a variant's own code, which the time-out limits
-  kSampling,  // the same, while it is being timed
-  kWorking,   // the harness's code, or the problem's
-};
-
-inline Activity activity_of(const Problem& problem) {
-  return problem.solve_can_time_out ? Activity::kRunning : Activity::kWorking;
-}
-
-struct Witness {
-  // `variant` is empty for what concerns the whole workload.
-  std::function<void(Activity, std::string_view variant, std::string_view doing)> begins;
-  std::function<void(const CaseResult&)> concludes;
-  // Why a wrong GPU variant is wrong, if that is work on another stream. Optional.
-  std::function<std::string(Trial&)> finds_stray_work;
-};
 
 struct Candidate {
   const RegisteredVariant* variant = nullptr;
@@ -49,7 +31,6 @@ struct Candidate {
   bool passed_with_poison = false;
   std::vector<JudgedLaunch> launches;     // on the real input
   std::set<std::uint64_t> right_digests;  // of outputs that passed
-  bool out_of_memory = false;
 
   AnswerKey* key = nullptr;
   AnswerKey* decoy_key = nullptr;  // null if its launches on the decoy cannot be judged
@@ -70,14 +51,21 @@ struct Candidate {
 // Enough launches in a row to meet a fault that strikes every tenth.
 constexpr int kRechecks = 10;
 
+struct Conduct {
+  bool timed = false;          // so an answer that was kept must not pass
+  bool share_buffers = false;  // between the variants, wherever their sizes agree
+  // Why a wrong GPU variant is wrong, if that is work on another stream.
+  std::string (*find_stray_work)(Trial&) = nullptr;
+};
+
 class Examination {
  public:
   // Makes the input and the decoy, and solves the reference on both. Throws OutOfMemory, before it
   // allocates anything large, if the workload does not fit the host.
-  Examination(const Assignment& assignment, Executors executors, Witness witness);
+  Examination(const Assignment& assignment, Executors executors, Witness witness, Conduct conduct);
 
   // Prepares, warms up on the decoy, and judges a first launch on the real input.
-  Candidate admit(const std::string& variant, const LaunchOptions& first = {});
+  Candidate admit(const VariantId& variant, const LaunchOptions& first = {});
   // A launch on the decoy, checked too, after which an answer that was kept is worth nothing.
   void distract(Candidate& candidate, Activity activity, std::string_view doing);
   // A launch on the real input under the next poison, checked: by its digest if that is a passed
@@ -94,10 +82,11 @@ class Examination {
   const Workload& workload() const { return workspace_->workload; }
 
  private:
-  // Runs `action` for a candidate that is still passing, telling the parent whom to blame. An
-  // exception becomes the verdict. If it has ruined the GPU's context, the worker ends here.
+  // Runs `action` for a candidate that is still passing, telling the witness first. An
+  // exception becomes the verdict.
   void attempt(Candidate& candidate, Activity activity, std::string_view doing,
                const std::function<void()>& action);
+  void announce(const Candidate& candidate, Activity activity, std::string_view doing) const;
   void assign_keys(Candidate& candidate);
   void judge(Candidate& candidate, const Sample& sample);
   void judge_on_decoy(Candidate& candidate, const Sample& sample);
@@ -108,14 +97,12 @@ class Examination {
   const Assignment& assignment_;
   Executors executors_;
   Witness witness_;
+  Conduct conduct_;
   std::unique_ptr<AnswerKey> key_;
   OldReference old_;
   Decoy decoy_;
   std::vector<std::string> cautions_;
   std::unique_ptr<Workspace> workspace_;
 };
-
-// Why the GPU cannot hold one case of the workload; empty if it can.
-std::string too_large_for_gpu(const Problem& problem, const Params& params, const Executor& gpu);
 
 }  // namespace assay

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <cstring>
 
-#include "core/elementwise.hpp"
-#include "core/format.hpp"
-#include "core/host_memory.hpp"
+#include "base/format.hpp"
+#include "base/host_memory.hpp"
 #include "core/workload.hpp"
+#include "validate/judge.hpp"
 
 namespace assay {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "core/problem.hpp"
-#include "core/results/results.hpp"
+#include "assay/problem.hpp"
+#include "results/results.hpp"
 
 namespace assay {
 

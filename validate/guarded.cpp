@@ -4,8 +4,8 @@
 #include <cstring>
 #include <utility>
 
-#include "core/format.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 
 namespace assay {
 namespace {

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "core/poison.hpp"
 #include "device/executor.hpp"
+#include "validate/poison.hpp"
 
 namespace assay {
 

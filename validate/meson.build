@@ -15,3 +15,4 @@ units += {'validate': files(
   'trial.cpp',
   'workspace.cpp',
 )}
+units += {'judge': files('coverage.cpp', 'expected.cpp', 'judge.cpp', 'tally.cpp')}

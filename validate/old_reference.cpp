@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "assay/error.hpp"
+#include "base/format.hpp"
 #include "core/bound_kind.hpp"
-#include "core/error.hpp"
-#include "core/format.hpp"
 #include "core/registry.hpp"
-#include "core/results/reference_change.hpp"
 #include "core/workload.hpp"
+#include "results/reference_change.hpp"
 
 namespace assay {
 namespace {
@@ -49,15 +49,15 @@ bool OldReference::would_fail(const std::string& accuracy, const Arrays& outputs
          key->judge(accuracy, outputs).status == Status::kWrong;
 }
 
-OldReference old_reference_for(AnswerKey& current, const std::string& old_problem_code) {
-  const Problem* old = old_version_of(*current.workload().problem);
-  if (old == nullptr || !current.expected_for().unjudged.empty()) return {};
+OldReference old_reference_for(AnswerKey& current, bool store) {
   try {
+    const Problem* old = old_version_of(*current.workload().problem);
+    if (old == nullptr || !current.expected_for().unjudged.empty()) return {};
     if (std::string what = difference(*old, current.workload()); !what.empty())
       return {nullptr, std::move(what)};
     Workload workload = current.workload();
     workload.problem = old;
-    auto key = std::make_unique<AnswerKey>(std::move(workload), old_problem_code);
+    auto key = std::make_unique<AnswerKey>(std::move(workload), store);
     const bool is_alike = are_alike(key->mark_for(), current.mark_for());
     return {std::move(key), "", is_alike};
   } catch (const MachineError&) {

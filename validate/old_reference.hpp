@@ -19,6 +19,6 @@ struct OldReference {
 };
 
 // Empty where the problem has one version.
-OldReference old_reference_for(AnswerKey& current, const std::string& old_problem_code);
+OldReference old_reference_for(AnswerKey& current, bool store);
 
 }  // namespace assay

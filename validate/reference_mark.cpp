@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "core/digest.hpp"
-#include "core/host_memory.hpp"
+#include "base/digest.hpp"
+#include "base/host_memory.hpp"
 #include "device/memory_digest.hpp"
 
 namespace assay {

@@ -1,8 +1,8 @@
 // A reference in a few numbers, for the results.
 #pragma once
 
-#include "core/problem.hpp"
-#include "core/results/results.hpp"
+#include "assay/problem.hpp"
+#include "results/results.hpp"
 
 namespace assay {
 

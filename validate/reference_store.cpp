@@ -9,14 +9,14 @@
 #include <cstdlib>
 #include <utility>
 
-#include "core/cache_folder.hpp"
-#include "core/digest.hpp"
-#include "core/error.hpp"
-#include "core/formats/files.hpp"
-#include "core/formats/json.hpp"
+#include "assay/error.hpp"
+#include "base/cache_folder.hpp"
+#include "base/digest.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "core/settings.hpp"
-#include "core/text.hpp"
 #include "device/memory_digest.hpp"
+#include "formats/json.hpp"
 #include "validate/work_json.hpp"
 
 namespace assay {

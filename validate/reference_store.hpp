@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "core/problem.hpp"
+#include "assay/problem.hpp"
 
 namespace assay {
 

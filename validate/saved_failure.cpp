@@ -1,8 +1,8 @@
 #include "validate/saved_failure.hpp"
 
-#include "core/format.hpp"
-#include "core/formats/case_folder.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "formats/case_folder.hpp"
 
 namespace assay {
 namespace {

@@ -5,8 +5,9 @@
 #include <exception>
 #include <thread>
 
+#include "core/phase_listener.hpp"
 #include "core/workload.hpp"
-#include "kernels/nvtx.hpp"
+#include "device/nvtx.hpp"
 
 namespace assay {
 namespace {
@@ -85,7 +86,7 @@ std::int64_t launches_of(const Workload& workload) {
 
 Trial::Trial(const RegisteredVariant& variant, Executor& executor, Workspace& workspace)
     : executor_(executor),
-      id_(case_id(*workspace.workload.problem, variant.name, workspace.workload.params)),
+      id_(case_id(*workspace.workload.problem, variant.id().shown(), workspace.workload.params)),
       launches_(launches_of(workspace.workload)),
       memory_(executor, workspace),
       tenancy_(executor.make_tenancy(variant.default_stream)) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/registry.hpp"
-#include "core/results/results.hpp"
+#include "results/results.hpp"
 #include "validate/bound_memory.hpp"
 
 namespace assay {

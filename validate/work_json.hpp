@@ -1,8 +1,8 @@
 // A work model between processes and languages.
 #pragma once
 
-#include "core/formats/json.hpp"
-#include "core/work.hpp"
+#include "assay/work.hpp"
+#include "formats/json.hpp"
 
 namespace assay {
 

@@ -1,6 +1,6 @@
 #include "validate/workspace.hpp"
 
-#include "core/host_memory.hpp"
+#include "base/host_memory.hpp"
 #include "core/workload.hpp"
 
 namespace assay {

@@ -6,7 +6,7 @@
 #include <memory>
 #include <tuple>
 
-#include "core/problem.hpp"
+#include "assay/problem.hpp"
 #include "device/executor.hpp"
 #include "validate/guarded.hpp"
 

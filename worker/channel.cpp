@@ -8,25 +8,17 @@
 #include <cstring>
 
 namespace assay {
-namespace {
-
-struct Header {
-  std::uint64_t kind;
-  std::uint64_t subject_bytes;
-  std::uint64_t text_bytes;
-};
-
-}  // namespace
 
 Channel::~Channel() {
   close(read_from_);
   close(write_to_);
 }
 
-void Channel::send(Say kind, std::string_view subject, std::string_view text) const {
-  const Header header{static_cast<std::uint64_t>(kind), subject.size(), text.size()};
-  std::string bytes(reinterpret_cast<const char*>(&header), sizeof header);
-  bytes.append(subject).append(text);
+// Each is preceded by its length.
+void Channel::send(const Message& message) const {
+  std::string bytes = encode(message);
+  const std::uint64_t length = bytes.size();
+  bytes.insert(0, reinterpret_cast<const char*>(&length), sizeof length);
   const std::scoped_lock lock(sending_);
   for (std::string_view rest = bytes; !rest.empty();) {
     const ssize_t written = write(write_to_, rest.data(), rest.size());
@@ -36,15 +28,12 @@ void Channel::send(Say kind, std::string_view subject, std::string_view text) co
 }
 
 std::optional<Message> Channel::take_buffered() {
-  Header header{};
-  if (buffered_.size() < sizeof header) return std::nullopt;
-  std::memcpy(&header, buffered_.data(), sizeof header);
-  const std::size_t text_at = sizeof header + header.subject_bytes;
-  if (buffered_.size() < text_at + header.text_bytes) return std::nullopt;
-  Message message{static_cast<Say>(header.kind),
-                  buffered_.substr(sizeof header, header.subject_bytes),
-                  buffered_.substr(text_at, header.text_bytes)};
-  buffered_.erase(0, text_at + header.text_bytes);
+  std::uint64_t length = 0;
+  if (buffered_.size() < sizeof length) return std::nullopt;
+  std::memcpy(&length, buffered_.data(), sizeof length);
+  if (buffered_.size() < sizeof length + length) return std::nullopt;
+  Message message = decode(std::string_view(buffered_).substr(sizeof length, length));
+  buffered_.erase(0, sizeof length + length);
   return message;
 }
 

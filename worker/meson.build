@@ -1,9 +1,8 @@
 units += {'worker': files(
+  'catalog.cpp',
   'channel.cpp',
-  'job.cpp',
-  'keeper.cpp',
-  'process.cpp',
-  'scratch_file.cpp',
+  'messages.cpp',
+  'planning.cpp',
   'simulation.cpp',
   'worker.cpp',
 )}

@@ -4,11 +4,12 @@
 #include <filesystem>
 #include <map>
 
-#include "core/error.hpp"
-#include "core/formats/case_folder.hpp"
-#include "core/formats/npy.hpp"
-#include "core/host_memory.hpp"
-#include "core/results/results_file.hpp"
+#include "assay/error.hpp"
+#include "base/host_memory.hpp"
+#include "formats/case_folder.hpp"
+#include "formats/npy.hpp"
+#include "validate/blame.hpp"
+#include "validate/trial.hpp"
 
 namespace assay {
 namespace {
@@ -20,6 +21,14 @@ std::int64_t slice_length(const Problem& problem, const Params& params) {
   const Params one = overlaid(params, {{problem.simulation.streamed, std::int64_t{1}}});
   const double fitting = kSliceBytes / std::max(footprint(problem, one).output_bytes, 1.0);
   return std::clamp<std::int64_t>(static_cast<std::int64_t>(fitting), 1, kMaxSliceLength);
+}
+
+// 1 unless the problem streams.
+std::int64_t slice_count(const Problem& problem, const Params& params) {
+  if (problem.simulation.streamed.empty()) return 1;
+  const std::int64_t length = slice_length(problem, params);
+  return std::max<std::int64_t>((params.integer(problem.simulation.streamed) + length - 1) / length,
+                                1);
 }
 
 Params slice_params(const Problem& problem, const Params& params, std::int64_t slice) {
@@ -54,62 +63,54 @@ class OutputFiles {
   std::map<std::string, NpyWriter> writers_;
 };
 
-// A failure goes into `verdict`.
+// A failure goes into `result`.
 Arrays run_once(const Workload& workload, const RegisteredVariant& variant, Executor& executor,
-                Channel& channel, Verdict& verdict) {
+                const Channel& channel, CaseResult& result) {
   Workspace workspace(workload, workload, late_capacities(workload));
-  channel.send(Say::kRunning, variant.name, "running");
+  channel.send(Doing{Activity::kLaunching, "running", variant.id(), true});
   try {
     return launch_once(variant, executor, workspace);
   } catch (...) {
-    verdict = blame_for_exception("running").verdict;
+    const Blame blame = blame_for_exception("running");
+    result.verdict = blame.verdict;
+    result.mishap = blame.mishap;
     return {};
   }
 }
 
 }  // namespace
 
-std::int64_t slice_count(const Problem& problem, const Params& params) {
-  if (problem.simulation.streamed.empty()) return 1;
-  const std::int64_t length = slice_length(problem, params);
-  return std::max<std::int64_t>((params.integer(problem.simulation.streamed) + length - 1) / length,
-                                1);
-}
-
-void simulate(const Job& job, Executors executors, Channel& channel) {
+void simulate(const Job& job, Executors executors, const Channel& channel) {
   const Problem& problem = find_problem(job.problem);
-  const std::string& name = job.variants.at(0);
+  const VariantId& id = job.variants.at(0);
   const RegisteredVariant* variant =
-      name == kReferenceVariant ? nullptr : &find_variant(problem, name);
+      id.name == kReferenceVariant ? nullptr : &variant_with(problem, id);
   const Footprint size = footprint(problem, slice_params(problem, job.params, 0));
   require_host_memory(
       size.input_bytes + (variant != nullptr ? 2 * size.output_bytes : size.expected_bytes),
       "the workload");
 
-  channel.send(Say::kWorking, "", "making the input");
+  channel.send(Doing{Activity::kMakingInput, "making the input"});
   const Workload whole = workload_of(job);
   OutputFiles files(whole, job.out);
-  CaseResult result{
-      .id = case_id(problem, name, whole.params), .problem = problem.name, .variant = name};
+  CaseResult result{.problem = problem.name, .variant = id.shown(), .tuning = id.tuning};
   const std::int64_t slices = slice_count(problem, whole.params);
   for (std::int64_t slice = 0; slice < slices; ++slice) {
-    channel.send(Say::kStep);
+    channel.send(Step{slices});
     Workload part = whole;
     part.params = slice_params(problem, whole.params, slice);
     const Arrays outputs =
-        variant != nullptr
-            ? run_once(part, *variant, executors.of(variant->side), channel, result.verdict)
-            : solve_workload(part).values;
+        variant != nullptr ? run_once(part, *variant, executors.of(variant->side), channel, result)
+                           : solve_workload(part).values;
     if (result.verdict.status != Status::kPass) break;
-    channel.send(Say::kWorking, "", "writing the output");
+    channel.send(Doing{Activity::kJudging, "writing the output"});
     if (slice == 0) write_case_folder(job.out, whole, variant != nullptr ? variant->accuracy : "");
     files.append(outputs);
     if (problem.simulation.write) problem.simulation.write(part, outputs, job.out);
-    if (problem.simulation.show)
-      channel.send(Say::kOutput, "", problem.simulation.show(part, outputs));
+    if (problem.simulation.show) channel.send(Printed{problem.simulation.show(part, outputs)});
   }
   if (result.verdict.status == Status::kPass) files.commit();
-  channel.send(Say::kResults, name, results_to_json({{}, {result}}));
+  channel.send(std::move(result));
 }
 
 }  // namespace assay

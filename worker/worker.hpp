@@ -1,22 +1,28 @@
-// The main loop of a worker process.
+// Doing the parent's jobs.
 #pragma once
 
-#include <span>
-#include <string>
-#include <vector>
+#include <optional>
 
-#include "core/plugin.hpp"
+#include "device/machine.hpp"
+#include "worker/channel.hpp"
 
 namespace assay {
 
-// The hidden subcommand that starts one.
-constexpr const char* kWorkerCommand = "__worker";
+class Worker {
+ public:
+  explicit Worker(const Channel& channel);
 
-// The command line of a worker that loads `plugins`. Also clears the BENCHMARK_* variables, which
-// Google Benchmark would read in the worker as flags.
-std::vector<std::string> worker_command(const std::vector<Plugin>& plugins);
+  // Sends the job's answers, but not the Done that follows them.
+  void perform(const Job& job);
 
-// Does the parent's jobs until it says stop. Ends the process if the parent dies.
-void serve_jobs(std::span<const std::string> arguments);
+ private:
+  void perform_on_device(const Job& job);
+  void check(const Job& job) const;
+  void launch_for_profiler(const Job& job, Executors executors) const;
+
+  const Channel& channel_;
+  Witness witness_;
+  std::optional<Machine> machine_;  // from the first job that needs one
+};
 
 }  // namespace assay

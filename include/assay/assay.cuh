@@ -5,5 +5,5 @@
 #warning "nvcc 12.0 drops every .field that follows a skipped one. Skip none, or use CUDA 12.1"
 #endif
 
-#include "assay.hpp"
-#include "kernels/cuda/launch.cuh"
+#include "assay/assay.hpp"
+#include "assay/launch.cuh"

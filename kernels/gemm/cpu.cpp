@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "core/register.hpp"
-#include "core/vectorised.hpp"
-#include "kernels/gemm/args.hpp"
+#include "assay/helpers.hpp"
+#include "assay/layouts/gemm.hpp"
+#include "assay/register.hpp"
 
 namespace assay::gemm::cpu {
 namespace {

@@ -8,10 +8,10 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/register.hpp"
-#include "kernels/gemm/args.hpp"
+#include <fmt/format.h>
+#include "assay/error.hpp"
+#include "assay/layouts/gemm.hpp"
+#include "assay/register.hpp"
 
 namespace assay::gemm::cublas {
 namespace {

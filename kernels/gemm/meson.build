@@ -1,10 +1,9 @@
 if with_cuda
   # cublas comes first, and so is the baseline.
-  units += {'gemm_library': files('cublas.cpp'),
+  built_in_units += {'gemm_library': files('cublas.cpp'),
             'gemm': files('naive.cu', 'tiled.cu', 'registers.cu', 'mma.cu')}
 endif
 if with_hopper
-  hopper_sources += files('wgmma.cu')
-  units += {'hopper': hopper_sources}
+  built_in_units += {'hopper': files('bulk_copies.cu', 'wgmma.cu')}
 endif
-host_kernels += files('args.cpp', 'cpu.cpp', 'mutants.cpp')
+host_kernels += files('cpu.cpp', 'mutants.cpp')

@@ -3,8 +3,8 @@
 // One mma does 2,048 multiply-adds, so feeding it is all that matters: tiles go straight from
 // memory to shared memory, two steps ahead, and ldmatrix hands each lane its fragments. On Hopper
 // this instruction cannot reach the tensor cores' full rate; that takes wgmma.
-#include "kernels/cuda/mma.cuh"
-#include "kernels/gemm/tiles.cuh"
+#include "assay/tensor_cores.cuh"
+#include "tiles.cuh"
 
 namespace assay::gemm::mma {
 namespace {

@@ -1,8 +1,8 @@
 // Products that are wrong on purpose, each in a way that real kernels have been. All take float32.
 #include <bit>
 
-#include "core/register.hpp"
-#include "kernels/gemm/args.hpp"
+#include "assay/layouts/gemm.hpp"
+#include "assay/register.hpp"
 
 namespace assay::gemm::mutants {
 namespace {

@@ -2,7 +2,7 @@
 //
 // Every term costs two loads, and a warp's loads of b lie a row apart, so each takes a sector of
 // its own. The L1 is the limit.
-#include "kernels/gemm/tiles.cuh"
+#include "tiles.cuh"
 
 namespace assay::gemm::naive {
 namespace {

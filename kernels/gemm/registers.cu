@@ -4,7 +4,7 @@
 // arithmetic becomes the limit. More sums would leave room for too few warps to hide each other's
 // waits. The next tiles travel from memory through registers while these are used. It loses where c
 // has too few tiles to fill the GPU.
-#include "kernels/gemm/tiles.cuh"
+#include "tiles.cuh"
 
 namespace assay::gemm::registers {
 namespace {

@@ -2,7 +2,7 @@
 //
 // A block loads each tile once, along its rows, and uses every value 32 times. But a term still
 // costs two loads, now from shared memory, and those are the limit.
-#include "kernels/gemm/tiles.cuh"
+#include "tiles.cuh"
 
 namespace assay::gemm::tiled {
 namespace {

@@ -4,8 +4,8 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
-#include "kernels/cuda/launch.cuh"
-#include "kernels/gemm/args.hpp"
+#include "assay/launch.cuh"
+#include "assay/layouts/gemm.hpp"
 
 namespace assay::gemm {
 

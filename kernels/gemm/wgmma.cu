@@ -7,8 +7,8 @@
 // loses where c has fewer tiles than the GPU has multiprocessors.
 #include <algorithm>
 
-#include "kernels/cuda/hopper.cuh"
-#include "kernels/gemm/tiles.cuh"
+#include "bulk_copies.cuh"
+#include "tiles.cuh"
 
 namespace assay::gemm::wgmma {
 namespace {

@@ -11,9 +11,9 @@
 
 #include <algorithm>
 
-#include "core/register.hpp"
-#include "core/vectorised.hpp"
-#include "kernels/gray_scott/args.hpp"
+#include "assay/helpers.hpp"
+#include "assay/layouts/gray_scott.hpp"
+#include "assay/register.hpp"
 
 namespace assay::gray_scott::cpu {
 namespace {

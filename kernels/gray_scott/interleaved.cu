@@ -3,7 +3,7 @@
 // A step uses both fields of every cell, so unlike in `particles` an array of structures wastes
 // nothing, and 8-byte accesses halve the loads and stores. The bytes are the same, and they are the
 // limit. Loses when other code wants one field alone.
-#include "kernels/gray_scott/tiles.cuh"
+#include "tiles.cuh"
 
 namespace assay::gray_scott::interleaved {
 namespace {

@@ -1,5 +1,5 @@
 if with_cuda
-  units += {'gray_scott': files(
+  built_in_units += {'gray_scott': files(
     'naive.cu',
     'tiled.cu',
     'interleaved.cu',
@@ -11,4 +11,4 @@ if with_cuda
   )}
   host_kernels += files('graph.cpp')
 endif
-host_kernels += files('args.cpp', 'cpu.cpp', 'mutants.cpp')
+host_kernels += files('cpu.cpp', 'mutants.cpp')

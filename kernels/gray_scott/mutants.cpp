@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/register.hpp"
-#include "kernels/gray_scott/args.hpp"
+#include "assay/layouts/gray_scott.hpp"
+#include "assay/register.hpp"
 
 namespace assay::gray_scott::mutants {
 namespace {

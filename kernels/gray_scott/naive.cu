@@ -3,8 +3,8 @@
 // Each value is asked for five times, but the caches serve four of those, so a step costs one pass
 // over memory: 16 bytes a cell. Every variant that takes one step a pass shares that limit. On
 // small grids the launches cost more than the passes.
-#include "kernels/gray_scott/naive.hpp"
-#include "kernels/gray_scott/tiles.cuh"
+#include "naive.hpp"
+#include "tiles.cuh"
 
 namespace assay::gray_scott {
 namespace {

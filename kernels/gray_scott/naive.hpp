@@ -1,8 +1,8 @@
 // The launches of `naive`, which `graph` records.
 #pragma once
 
-#include "core/variant.hpp"
-#include "kernels/gray_scott/args.hpp"
+#include "assay/layouts/gray_scott.hpp"
+#include "assay/variant.hpp"
 
 namespace assay::gray_scott {
 

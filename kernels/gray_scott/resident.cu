@@ -6,8 +6,8 @@
 // declines a grid whose blocks cannot all run at once, since they wait for each other.
 #include <cooperative_groups.h>
 
-#include "kernels/gray_scott/mirrored.cuh"
-#include "kernels/gray_scott/temporal.cuh"
+#include "mirrored.cuh"
+#include "temporal.cuh"
 
 namespace assay::gray_scott::resident {
 namespace {

@@ -4,7 +4,7 @@
 // 16 steps and instruction issue is the limit. This file shares the steps between two kernels:
 // `relay` is the quicker, and `strip` takes any depth and suits narrow, tall grids. Loses on grids
 // a few cells wide, which leave most lanes idle.
-#include "kernels/gray_scott/temporal.cuh"
+#include "temporal.cuh"
 
 #include <array>
 

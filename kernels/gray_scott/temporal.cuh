@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "kernels/cuda/launch.cuh"
-#include "kernels/gray_scott/args.hpp"
+#include "assay/launch.cuh"
+#include "assay/layouts/gray_scott.hpp"
 
 namespace assay::gray_scott::temporal {
 

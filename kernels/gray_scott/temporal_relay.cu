@@ -2,7 +2,7 @@
 //
 // One warp's registers hold either many steps or a wide strip. A relay has both: fewer passes over
 // memory, and at 256 columns only an eighth of them are halo. It pays a barrier for every two rows.
-#include "kernels/gray_scott/temporal_stages.cuh"
+#include "temporal_stages.cuh"
 
 namespace assay::gray_scott::temporal::relay {
 namespace {

@@ -6,8 +6,8 @@
 // Loses on thin grids, where most of a window lies outside.
 #include <algorithm>
 
-#include "kernels/gray_scott/mirrored.cuh"
-#include "kernels/gray_scott/tiles.cuh"
+#include "mirrored.cuh"
+#include "tiles.cuh"
 
 namespace assay::gray_scott::temporal_shared {
 namespace {

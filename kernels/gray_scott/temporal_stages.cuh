@@ -6,8 +6,8 @@
 
 #include <cuda_pipeline_primitives.h>
 
-#include "kernels/gray_scott/mirrored.cuh"
-#include "kernels/gray_scott/temporal.cuh"
+#include "mirrored.cuh"
+#include "temporal.cuh"
 
 namespace assay::gray_scott::temporal {
 

@@ -5,7 +5,7 @@
 #include <array>
 #include <utility>
 
-#include "kernels/gray_scott/temporal_stages.cuh"
+#include "temporal_stages.cuh"
 
 namespace assay::gray_scott::temporal::strip {
 namespace {

@@ -4,7 +4,7 @@
 // flight. But the caches were already absorbing the repeats, and a step is still a pass over
 // memory, so it gains little. Loses on small grids, which have too few tiles to fill the GPU, and
 // by a few percent on some large ones of odd shape, such as 3001x4099.
-#include "kernels/gray_scott/tiles.cuh"
+#include "tiles.cuh"
 
 namespace assay::gray_scott::tiled {
 namespace {

@@ -1,8 +1,8 @@
 // What the kernels that give each block a rectangle of the grid have in common.
 #pragma once
 
-#include "kernels/cuda/launch.cuh"
-#include "kernels/gray_scott/args.hpp"
+#include "assay/launch.cuh"
+#include "assay/layouts/gray_scott.hpp"
 
 namespace assay::gray_scott {
 

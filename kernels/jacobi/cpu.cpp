@@ -6,9 +6,9 @@
 #include <array>
 #include <cmath>
 
-#include "core/register.hpp"
-#include "core/vectorised.hpp"
-#include "kernels/jacobi/args.hpp"
+#include "assay/helpers.hpp"
+#include "assay/layouts/jacobi.hpp"
+#include "assay/register.hpp"
 
 namespace assay::jacobi::cpu {
 namespace {

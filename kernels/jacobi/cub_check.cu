@@ -3,7 +3,7 @@
 // `thrust_check` stores the changes, reads them again and stalls the host. Here they never leave
 // the registers, and the decision stays on the device, so a check costs next to nothing. What is
 // left is a launch and a pass over memory for every sweep.
-#include "kernels/jacobi/device_check.cuh"
+#include "device_check.cuh"
 
 namespace assay::jacobi::cub_check {
 namespace {

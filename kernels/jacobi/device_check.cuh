@@ -7,8 +7,8 @@
 #include <cub/block/block_reduce.cuh>
 #include <memory>
 
-#include "kernels/cuda/launch.cuh"
-#include "kernels/jacobi/args.hpp"
+#include "assay/launch.cuh"
+#include "assay/layouts/jacobi.hpp"
 
 namespace assay::jacobi {
 

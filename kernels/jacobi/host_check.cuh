@@ -1,8 +1,8 @@
 // A launch a sweep, with the host waiting for each check: the frame of `naive` and `thrust_check`.
 #pragma once
 
-#include "kernels/cuda/launch.cuh"
-#include "kernels/jacobi/args.hpp"
+#include "assay/launch.cuh"
+#include "assay/layouts/jacobi.hpp"
 
 namespace assay::jacobi {
 

@@ -1,5 +1,5 @@
 if with_cuda
-  units += {'jacobi': files(
+  built_in_units += {'jacobi': files(
     'naive.cu',
     'thrust_check.cu',
     'cub_check.cu',
@@ -7,4 +7,4 @@ if with_cuda
     'resident.cu',
   )}
 endif
-host_kernels += files('args.cpp', 'cpu.cpp', 'mutants.cpp')
+host_kernels += files('cpu.cpp', 'mutants.cpp')

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <vector>
 
-#include "core/register.hpp"
-#include "kernels/jacobi/args.hpp"
+#include "assay/layouts/jacobi.hpp"
+#include "assay/register.hpp"
 
 namespace assay::jacobi::mutants {
 namespace {

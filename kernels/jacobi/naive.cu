@@ -2,7 +2,7 @@
 //
 // On a small line the launches are the whole cost. On a large one it is the check: the hundredth of
 // the sweeps that have one take longer than all the others together.
-#include "kernels/jacobi/host_check.cuh"
+#include "host_check.cuh"
 
 namespace assay::jacobi::naive {
 namespace {

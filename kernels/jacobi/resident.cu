@@ -4,11 +4,11 @@
 // Here each warp holds a short window, and they trade halos through shared memory every 25 sweeps.
 // A sweep then costs little more than the latency of a shuffle. It uses one multiprocessor, so it
 // loses to `tiled` from a few thousand cells on.
-#include "kernels/jacobi/resident.hpp"
+#include "resident.hpp"
 
 #include <cub/warp/warp_reduce.cuh>
 
-#include "kernels/jacobi/window.cuh"
+#include "window.cuh"
 
 namespace assay::jacobi {
 namespace {

@@ -1,8 +1,8 @@
 // The solver of `resident`, for pic_field too.
 #pragma once
 
-#include "core/variant.hpp"
-#include "kernels/jacobi/args.hpp"
+#include "assay/layouts/jacobi.hpp"
+#include "assay/variant.hpp"
 
 namespace assay::jacobi {
 

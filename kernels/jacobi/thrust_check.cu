@@ -6,7 +6,7 @@
 #include <thrust/reduce.h>
 #include <thrust/system/cuda/execution_policy.h>
 
-#include "kernels/jacobi/host_check.cuh"
+#include "host_check.cuh"
 
 namespace assay::jacobi::thrust_check {
 namespace {

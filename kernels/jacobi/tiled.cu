@@ -4,8 +4,8 @@
 // 1,056 cells and keeps the 856 in its middle, so memory is read once for each check, and float64
 // arithmetic is the limit. Loses to `resident` on a line that fills only a few windows, and gains
 // little when checks are frequent, since each ends a pass.
-#include "kernels/jacobi/device_check.cuh"
-#include "kernels/jacobi/window.cuh"
+#include "device_check.cuh"
+#include "window.cuh"
 
 namespace assay::jacobi::tiled {
 namespace {

@@ -3,8 +3,8 @@
 // Each sweep spoils one more cell at either end, so a window is loaded with a halo.
 #pragma once
 
-#include "kernels/cuda/launch.cuh"
-#include "kernels/jacobi/args.hpp"
+#include "assay/launch.cuh"
+#include "assay/layouts/jacobi.hpp"
 
 namespace assay::jacobi {
 

@@ -3,8 +3,8 @@
 // Neighbouring lanes are 32 bytes apart, so each 4-byte access of a warp touches 32 sectors and
 // uses an eighth of each. The caches absorb the repeats, but must serve ten such accesses a
 // particle. It keeps up only where the launch costs more than the traffic.
-#include "kernels/cuda/launch.cuh"
-#include "kernels/particles/args.hpp"
+#include "assay/launch.cuh"
+#include "assay/layouts/particles.hpp"
 
 namespace assay::particles::aos {
 namespace {

@@ -4,8 +4,8 @@
 // one contiguous run in and out, and threads pick their own particle from shared memory. That pays
 // for large structures. For 32 bytes the caches already merge the halves, so it moves the same 64
 // bytes a particle and adds two barriers.
-#include "kernels/cuda/launch.cuh"
-#include "kernels/particles/args.hpp"
+#include "assay/launch.cuh"
+#include "assay/layouts/particles.hpp"
 
 namespace assay::particles::aos_shared {
 namespace {

@@ -3,8 +3,8 @@
 // `aos` is held up by its ten scattered accesses a particle. Two loads and two stores move the same
 // sectors, which leaves memory as the limit. Loses to the SoA variants, because mass, charge, vx
 // and vz still travel both ways.
-#include "kernels/cuda/launch.cuh"
-#include "kernels/particles/args.hpp"
+#include "assay/launch.cuh"
+#include "assay/layouts/particles.hpp"
 
 namespace assay::particles::aos_vector {
 namespace {

@@ -5,9 +5,9 @@
 // on one core, since waking the others costs more than the step.
 #include <algorithm>
 
-#include "core/register.hpp"
-#include "core/vectorised.hpp"
-#include "kernels/particles/args.hpp"
+#include "assay/helpers.hpp"
+#include "assay/layouts/particles.hpp"
+#include "assay/register.hpp"
 
 namespace assay::particles::cpu {
 namespace {

@@ -1,5 +1,5 @@
 if with_cuda
-  units += {'particles': files(
+  built_in_units += {'particles': files(
     'aos.cu',
     'aos_vector.cu',
     'aos_shared.cu',
@@ -7,6 +7,6 @@ if with_cuda
     'soa_vector.cu',
     'thrust.cu',
   )}
-  host_kernels += files('nvrtc.cpp')
+  host_kernels += files('nvrtc.cpp', 'runtime_kernel.cpp')
 endif
-host_kernels += files('args.cpp', 'cpu.cpp', 'mutants.cpp')
+host_kernels += files('cpu.cpp', 'mutants.cpp')

@@ -1,8 +1,8 @@
 // Steps that are wrong on purpose, each in a way that real kernels have been.
 #include <span>
 
-#include "core/register.hpp"
-#include "kernels/particles/args.hpp"
+#include "assay/layouts/particles.hpp"
+#include "assay/register.hpp"
 
 namespace assay::particles::mutants {
 namespace {

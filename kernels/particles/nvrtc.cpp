@@ -4,13 +4,13 @@
 // shares no header with the host, so it is handed the size and offsets that the host uses, and
 // does not compile unless its own agree. Loses the time to compile whenever a parameter changes,
 // which the clock leaves out.
-#include "kernels/cuda/nvrtc.hpp"
+#include "runtime_kernel.hpp"
 
 #include <cstddef>
 
-#include "core/format.hpp"
-#include "core/register.hpp"
-#include "kernels/particles/args.hpp"
+#include <fmt/format.h>
+#include "assay/layouts/particles.hpp"
+#include "assay/register.hpp"
 
 namespace assay::particles::nvrtc {
 namespace {

@@ -3,8 +3,8 @@
 // The AoS variants drag every field through memory both ways. Split into arrays, a step moves 40
 // bytes a particle instead of 64, and every access of a warp is contiguous. Loses when a caller
 // needs whole particles in random order.
-#include "kernels/cuda/launch.cuh"
-#include "kernels/particles/args.hpp"
+#include "assay/launch.cuh"
+#include "assay/layouts/particles.hpp"
 
 namespace assay::particles::soa {
 namespace {

@@ -3,8 +3,8 @@
 // `soa` moves the least that it can, so all that is left is to keep memory busy. With 16-byte
 // accesses a thread has 96 bytes in flight instead of 24, from the same six loads. Loses on small
 // sets, where a quarter of the threads leaves multiprocessors idle.
-#include "kernels/cuda/launch.cuh"
-#include "kernels/particles/args.hpp"
+#include "assay/launch.cuh"
+#include "assay/layouts/particles.hpp"
 
 namespace assay::particles::soa_vector {
 namespace {

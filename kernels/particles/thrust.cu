@@ -7,8 +7,8 @@
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/system/cuda/execution_policy.h>
 
-#include "kernels/cuda/launch.cuh"
-#include "kernels/particles/args.hpp"
+#include "assay/launch.cuh"
+#include "assay/layouts/particles.hpp"
 
 namespace assay::particles::with_thrust {
 namespace {

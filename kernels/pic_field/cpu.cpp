@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "core/register.hpp"
-#include "core/vectorised.hpp"
-#include "kernels/pic_field/args.hpp"
+#include "assay/helpers.hpp"
+#include "assay/layouts/pic_field.hpp"
+#include "assay/register.hpp"
 
 namespace assay::pic_field::cpu {
 namespace {

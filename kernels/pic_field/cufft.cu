@@ -9,8 +9,8 @@
 #include <memory>
 #include <string>
 
-#include "kernels/cuda/launch.cuh"
-#include "kernels/pic_field/steps.hpp"
+#include "assay/launch.cuh"
+#include "steps.hpp"
 
 namespace assay::pic_field::cufft {
 namespace {

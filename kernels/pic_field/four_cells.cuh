@@ -1,7 +1,7 @@
 // Reading the density with 16-byte accesses.
 #pragma once
 
-#include "kernels/pic_field/args.hpp"
+#include "assay/layouts/pic_field.hpp"
 
 namespace assay::pic_field {
 

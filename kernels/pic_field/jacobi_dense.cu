@@ -4,8 +4,8 @@
 // doubles for two non-zeros a row, and a particle's weights take four times its position.
 #include <algorithm>
 
-#include "kernels/cuda/launch.cuh"
-#include "kernels/pic_field/steps.hpp"
+#include "assay/launch.cuh"
+#include "steps.hpp"
 
 namespace assay::pic_field::jacobi_dense {
 namespace {

@@ -6,9 +6,9 @@
 #include <cub/block/block_reduce.cuh>
 #include <numbers>
 
-#include "kernels/cuda/launch.cuh"
-#include "kernels/jacobi/resident.hpp"
-#include "kernels/pic_field/steps.hpp"
+#include "../jacobi/resident.hpp"
+#include "assay/launch.cuh"
+#include "steps.hpp"
 
 namespace assay::pic_field {
 namespace {

@@ -1,5 +1,5 @@
 if with_cuda
-  units += {'pic_field': files(
+  built_in_units += {'pic_field': files(
     'jacobi_dense.cu',
     'jacobi_stencil.cu',
     'cufft.cu',
@@ -8,4 +8,4 @@ if with_cuda
     'scan_once.cu',
   )}
 endif
-host_kernels += files('args.cpp', 'cpu.cpp', 'mutants.cpp')
+host_kernels += files('cpu.cpp', 'mutants.cpp')

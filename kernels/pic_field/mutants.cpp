@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "core/register.hpp"
-#include "kernels/pic_field/args.hpp"
+#include "assay/layouts/pic_field.hpp"
+#include "assay/register.hpp"
 
 namespace assay::pic_field::mutants {
 namespace {

@@ -7,8 +7,8 @@
 #include <cub/block/block_reduce.cuh>
 #include <cub/device/device_scan.cuh>
 
-#include "kernels/cuda/launch.cuh"
-#include "kernels/pic_field/steps.hpp"
+#include "assay/launch.cuh"
+#include "steps.hpp"
 
 namespace assay::pic_field::scan {
 namespace {

@@ -9,9 +9,9 @@
 #include <algorithm>
 #include <cub/block/block_scan.cuh>
 
-#include "kernels/cuda/launch.cuh"
-#include "kernels/pic_field/args.hpp"
-#include "kernels/pic_field/four_cells.cuh"
+#include "assay/launch.cuh"
+#include "assay/layouts/pic_field.hpp"
+#include "four_cells.cuh"
 
 namespace assay::pic_field::scan_once {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "core/variant.hpp"
-#include "kernels/jacobi/args.hpp"
-#include "kernels/pic_field/args.hpp"
+#include "assay/layouts/jacobi.hpp"
+#include "assay/layouts/pic_field.hpp"
+#include "assay/variant.hpp"
 
 namespace assay::pic_field {
 

@@ -6,7 +6,7 @@
 #include <cub/block/block_reduce.cuh>
 #include <cuda/std/array>
 
-#include "kernels/cuda/launch.cuh"
+#include "assay/launch.cuh"
 
 namespace assay::radius_search {
 

@@ -2,7 +2,7 @@
 //
 // There is nothing to build, so it beats the tree up to about a thousand points. The lanes of a
 // warp read the same point, which the cache broadcasts, but each test still waits on three loads.
-#include "kernels/radius_search/brute.cuh"
+#include "brute.cuh"
 
 namespace assay::radius_search::brute {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "kernels/radius_search/rows.cuh"
+#include "rows.cuh"
 
 namespace assay::radius_search {
 

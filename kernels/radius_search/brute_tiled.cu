@@ -2,7 +2,7 @@
 //
 // A block fetches a tile of points together, and a test is then one 16-byte read. The hits of 32
 // points gather in a mask, so that the tests run without a branch between them.
-#include "kernels/radius_search/brute.cuh"
+#include "brute.cuh"
 
 namespace assay::radius_search::brute_tiled {
 namespace {

@@ -2,7 +2,7 @@
 //
 // The tree spares nearly all the tests of `brute`. But the lanes of a warp walk to unrelated
 // places, so each load is 32 trips to memory, and the warp waits for its longest walk.
-#include "kernels/radius_search/tree.cuh"
+#include "tree.cuh"
 
 namespace assay::radius_search::bvh {
 namespace {

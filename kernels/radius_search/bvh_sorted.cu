@@ -5,8 +5,8 @@
 // tighter boxes than Morton's. A large node inside a sphere is taken whole, and short rows are not
 // searched for twice. Loses to `bvh` on few queries or on a line, where the second sort costs more
 // than it saves.
-#include "kernels/radius_search/stashed_rows.cuh"
-#include "kernels/radius_search/tree.cuh"
+#include "stashed_rows.cuh"
+#include "tree.cuh"
 
 namespace assay::radius_search::bvh_sorted {
 namespace {

@@ -1,7 +1,7 @@
 // The runs of sorted points that one sphere must test: one for each row of cells along x.
 #pragma once
 
-#include "kernels/radius_search/cell_sort.cuh"
+#include "cell_sort.cuh"
 
 namespace assay::radius_search::grid {
 

@@ -3,9 +3,9 @@
 
 #include <climits>
 
-#include "kernels/radius_search/cell_runs.cuh"
-#include "kernels/radius_search/stashed_rows.cuh"
-#include "kernels/radius_search/warp_writer.cuh"
+#include "cell_runs.cuh"
+#include "stashed_rows.cuh"
+#include "warp_writer.cuh"
 
 namespace assay::radius_search::grid {
 

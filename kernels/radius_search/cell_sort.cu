@@ -1,10 +1,10 @@
 // A survey chooses the cells. Then the items of each cell are counted, and put in their places.
-#include "kernels/radius_search/cell_sort.cuh"
+#include "cell_sort.cuh"
 
 #include <algorithm>
 #include <cub/block/block_reduce.cuh>
 
-#include "kernels/radius_search/rows.cuh"
+#include "rows.cuh"
 
 namespace assay::radius_search::grid {
 namespace {

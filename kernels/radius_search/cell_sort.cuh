@@ -3,9 +3,9 @@
 
 #include <optional>
 
-#include "kernels/radius_search/args.hpp"
-#include "kernels/radius_search/cells.cuh"
-#include "kernels/radius_search/device_wide.hpp"
+#include "assay/layouts/radius_search.hpp"
+#include "cells.cuh"
+#include "device_wide.hpp"
 
 namespace assay::radius_search::grid {
 

@@ -4,7 +4,7 @@
 // cell, which costs tests but never results.
 #pragma once
 
-#include "kernels/radius_search/box.cuh"
+#include "box.cuh"
 
 namespace assay::radius_search {
 

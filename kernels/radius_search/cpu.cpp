@@ -9,9 +9,9 @@
 #include <span>
 #include <vector>
 
-#include "core/register.hpp"
-#include "core/vectorised.hpp"
-#include "kernels/radius_search/args.hpp"
+#include "assay/helpers.hpp"
+#include "assay/layouts/radius_search.hpp"
+#include "assay/register.hpp"
 
 namespace assay::radius_search::cpu {
 namespace {

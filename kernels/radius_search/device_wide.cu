@@ -1,4 +1,4 @@
-#include "kernels/radius_search/device_wide.hpp"
+#include "device_wide.hpp"
 
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
@@ -9,7 +9,7 @@
 #include <cub/device/device_scan.cuh>
 #include <cuda/std/functional>
 
-#include "kernels/cuda/launch.cuh"
+#include "assay/launch.cuh"
 
 namespace assay::radius_search {
 namespace {

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/variant.hpp"
+#include "assay/variant.hpp"
 
 namespace assay::radius_search {
 

@@ -5,7 +5,7 @@
 // are finer along x gain about 3% at most, and lose where they wrap.
 #include <algorithm>
 
-#include "kernels/radius_search/cell_search.cuh"
+#include "cell_search.cuh"
 
 namespace assay::radius_search::grid {
 namespace {

@@ -1,5 +1,5 @@
 if with_cuda
-  units += {'radius_search': files(
+  built_in_units += {'radius_search': files(
     'device_wide.cu',
     'tree.cu',
     'bvh.cu',
@@ -11,4 +11,4 @@ if with_cuda
     'brute_tiled.cu',
   )}
 endif
-host_kernels += files('args.cpp', 'cpu.cpp', 'mutants.cpp')
+host_kernels += files('cpu.cpp', 'mutants.cpp')

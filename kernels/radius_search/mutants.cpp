@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "core/register.hpp"
-#include "kernels/radius_search/args.hpp"
+#include "assay/layouts/radius_search.hpp"
+#include "assay/register.hpp"
 
 namespace assay::radius_search::mutants {
 namespace {

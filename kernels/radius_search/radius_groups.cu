@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cub/block/block_scan.cuh>
 
-#include "kernels/radius_search/cell_sort.cuh"
-#include "kernels/radius_search/rows.cuh"
+#include "cell_sort.cuh"
+#include "rows.cuh"
 
 namespace assay::radius_search::grid {
 namespace {

@@ -5,9 +5,9 @@
 // nothing.
 #pragma once
 
-#include "kernels/cuda/launch.cuh"
-#include "kernels/radius_search/args.hpp"
-#include "kernels/radius_search/device_wide.hpp"
+#include "assay/launch.cuh"
+#include "assay/layouts/radius_search.hpp"
+#include "device_wide.hpp"
 
 namespace assay::radius_search {
 

@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-#include "kernels/radius_search/rows.cuh"
+#include "rows.cuh"
 
 namespace assay::radius_search {
 

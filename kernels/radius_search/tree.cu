@@ -1,4 +1,4 @@
-#include "kernels/radius_search/tree.cuh"
+#include "tree.cuh"
 
 #include <algorithm>
 

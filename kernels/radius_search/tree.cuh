@@ -5,8 +5,8 @@
 // is no stack to overflow.
 #pragma once
 
-#include "kernels/radius_search/box.cuh"
-#include "kernels/radius_search/rows.cuh"
+#include "box.cuh"
+#include "rows.cuh"
 
 namespace assay::radius_search {
 

@@ -2,8 +2,8 @@
 //
 // Memory moves in 32-byte sectors, so reading two fields and writing the third moves every record
 // in and out whole: 24 bytes for a value of four.
-#include "kernels/cuda/launch.cuh"
-#include "kernels/wave/args.hpp"
+#include "assay/launch.cuh"
+#include "assay/layouts/wave.hpp"
 
 namespace assay::wave::aos {
 namespace {

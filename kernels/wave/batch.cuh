@@ -1,8 +1,8 @@
 // All frames from one read of the points, for any way of evaluating psi.
 #pragma once
 
-#include "kernels/cuda/launch.cuh"
-#include "kernels/wave/args.hpp"
+#include "assay/launch.cuh"
+#include "assay/layouts/wave.hpp"
 
 namespace assay::wave {
 

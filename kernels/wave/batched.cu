@@ -4,7 +4,7 @@
 // register leaves little more than the four bytes of each value to move, and the limit becomes the
 // library's sine, cosine and division. Loses with few points and many frames, which leave most of
 // the GPU idle.
-#include "kernels/wave/batch.cuh"
+#include "batch.cuh"
 
 namespace assay::wave::batched {
 namespace {

@@ -3,7 +3,7 @@
 // Each is one instruction, where the library's takes tens, so memory is the limit again. The price
 // is an error that is absolute, not relative. Near the packet's centre that would be divided by a
 // small number, so a series stands in for sin(z)/z there.
-#include "kernels/wave/batch.cuh"
+#include "batch.cuh"
 
 namespace assay::wave::batched_fast {
 namespace {

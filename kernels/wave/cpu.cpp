@@ -8,9 +8,9 @@
 #include <bit>
 #include <numbers>
 
-#include "core/register.hpp"
-#include "core/vectorised.hpp"
-#include "kernels/wave/args.hpp"
+#include "assay/helpers.hpp"
+#include "assay/layouts/wave.hpp"
+#include "assay/register.hpp"
 
 namespace assay::wave::cpu {
 namespace {

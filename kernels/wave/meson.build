@@ -1,5 +1,5 @@
 if with_cuda
-  units += {'wave': files(
+  built_in_units += {'wave': files(
     'aos.cu',
     'soa.cu',
     'batched.cu',
@@ -7,4 +7,4 @@ if with_cuda
     'thrust.cu',
   )}
 endif
-host_kernels += files('args.cpp', 'cpu.cpp', 'mutants.cpp')
+host_kernels += files('cpu.cpp', 'mutants.cpp')

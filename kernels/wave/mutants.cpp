@@ -1,6 +1,6 @@
 // Waves that are wrong on purpose, each in a way that real kernels have been.
-#include "core/register.hpp"
-#include "kernels/wave/args.hpp"
+#include "assay/layouts/wave.hpp"
+#include "assay/register.hpp"
 
 namespace assay::wave::mutants {
 namespace {

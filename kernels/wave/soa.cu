@@ -2,8 +2,8 @@
 //
 // `aos` writes the coordinates back with every value. Apart, they are only read: 12 bytes a value
 // instead of 24. They are still read again for every frame.
-#include "kernels/cuda/launch.cuh"
-#include "kernels/wave/args.hpp"
+#include "assay/launch.cuh"
+#include "assay/layouts/wave.hpp"
 
 namespace assay::wave::soa {
 namespace {

@@ -5,8 +5,8 @@
 #include <thrust/system/cuda/execution_policy.h>
 #include <thrust/transform.h>
 
-#include "kernels/cuda/launch.cuh"
-#include "kernels/wave/args.hpp"
+#include "assay/launch.cuh"
+#include "assay/layouts/wave.hpp"
 
 namespace assay::wave::with_thrust {
 namespace {

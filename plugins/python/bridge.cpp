@@ -1,11 +1,10 @@
 #include "plugins/python/bridge.hpp"
 
 #include <bit>
+#include <utility>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/script_host.hpp"
-#include "plugins/python/scripts.hpp"
+#include "assay/error.hpp"
+#include "base/format.hpp"
 #include "validate/guarded.hpp"
 
 namespace assay::python {
@@ -37,6 +36,8 @@ Json checked(const char* answer) {
 }
 
 }  // namespace
+
+bool is_present() { return answer_request != nullptr; }
 
 Json call(const char* verb, Json request) {
   request["verb"] = verb;
@@ -70,20 +71,32 @@ DType dtype_in(const Json& buffer) {
   throw InputError(fmt::format("assay has no arrays of {}", name));
 }
 
+std::vector<std::string> load_script(const Plugin& script, const Load& load,
+                                     std::map<std::string, std::string>& details) {
+  const bool is_old = script.version == Version::kOld || script.version == Version::kOldProblems;
+  const Json declared = call("load", {{"file", script.given},
+                                      {"is_versioned", script.version != Version::kBoth},
+                                      {"is_old", is_old},
+                                      {"settings",
+                                       {{"has_gpu", load.has_gpu},
+                                        {"gpu_reference", load.gpu_reference},
+                                        {"tolerance", load.tolerance}}}});
+  for (const Json& problem : declared.at("problems")) register_problem(problem);
+  for (const Json& variant : declared.at("variants")) register_variant(variant);
+  declared.at("versions").get_to(details);
+  return declared.at("modules");
+}
+
+void follow_reads(std::function<void(const std::string&)> listener) {
+  if (!std::exchange(on_file_read, std::move(listener))) call("follow_reads", Json::object());
+}
+
 extern "C" void assay_file_read(const char* path) { on_file_read(path); }
 
-// Before assay_main(). `command` ends with a null pointer.
-extern "C" void assay_host(decltype(answer_request) requests, decltype(answer_launch) launches,
-                           const char* program, const char* const* command) {
+// Before assay_serve().
+extern "C" void assay_attach(decltype(answer_request) requests, decltype(answer_launch) launches) {
   answer_request = requests;
   answer_launch = launches;
-  ScriptHost& host = script_host() = {
-      program, {}, [](const Plugin& plugin) { register_script(plugin.library, plugin.tuning); }};
-  host.follow_reads = [](decltype(on_file_read) listener) {
-    on_file_read = std::move(listener);
-    call("follow_reads", Json::object());
-  };
-  for (; *command != nullptr; ++command) host.command.emplace_back(*command);
 }
 
 }  // namespace assay::python

@@ -1,6 +1,6 @@
 // The judge, for assay.assert_close().
-#include "core/elementwise.hpp"
-#include "core/host_memory.hpp"
+#include "validate/judge.hpp"
+#include "base/host_memory.hpp"
 #include "plugins/python/bridge.hpp"
 
 namespace assay::python {

@@ -1,1 +1,1 @@
-units += {'python_bridge': files('bridge.cpp', 'judge.cpp', 'problem.cpp', 'scripts.cpp', 'variant.cpp')}
+units += {'python_bridge': files('bridge.cpp', 'judge.cpp', 'problem.cpp', 'variant.cpp')}

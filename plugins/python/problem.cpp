@@ -2,11 +2,11 @@
 #include <functional>
 #include <memory>
 
-#include "core/elementwise.hpp"
-#include "core/error.hpp"
-#include "core/register.hpp"
+#include "assay/error.hpp"
+#include "core/registry.hpp"
 #include "core/workload.hpp"
 #include "plugins/python/bridge.hpp"
+#include "validate/judge.hpp"
 #include "validate/reference_store.hpp"
 #include "validate/work_json.hpp"
 
@@ -20,8 +20,8 @@ Json request_for(const std::string& key, const Params& params) {
 // The types and shapes of a problem's arrays, which Python is asked for once for each workload.
 class Forms {
  public:
-  explicit Forms(const Json& declared)
-      : problem_(declared.at("key")), defaults_(params_from_json(declared.at("defaults"))) {
+  Forms(std::string key, const Json& declared)
+      : problem_(std::move(key)), defaults_(params_from_json(declared.at("defaults"))) {
     known_[defaults_] = declared.at("forms");
   }
 
@@ -65,6 +65,14 @@ ArraySpec spec_of(const Json& declared, const std::shared_ptr<Forms>& forms) {
   }
   spec.form = [forms, name = spec.name](const Params& params) { return forms->of(name, params); };
   return spec;
+}
+
+std::vector<ArraySpec> find_arrays(const std::string& key) {
+  const Json declared = call("arrays", {{"problem", key}});
+  const auto forms = std::make_shared<Forms>(key, declared);
+  std::vector<ArraySpec> arrays;
+  for (const Json& array : declared.at("arrays")) arrays.push_back(spec_of(array, forms));
+  return arrays;
 }
 
 void generate(const std::string& key, Workload& workload, Rng& rng) {
@@ -135,9 +143,7 @@ void register_problem(const Json& declared) {
                   .solve_can_time_out = true,
                   .identity = std::bind_front(identity, key)};
   for (const Json& param : declared.at("params")) problem.params.push_back(param_of(param));
-  const auto forms = std::make_shared<Forms>(declared);
-  for (const Json& array : declared.at("arrays")) problem.arrays.push_back(spec_of(array, forms));
-  const Register entry(std::move(problem));
+  assay::register_problem({std::move(problem), std::bind_front(find_arrays, key)});
 }
 
 }  // namespace assay::python

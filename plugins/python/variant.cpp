@@ -100,7 +100,7 @@ void register_variant(const Json& declared) {
     return prepare(key, problem, bind);
   };
   const Side side = declared.at("device") == "cpu" ? Side::kCpu : Side::kGpu;
-  assay::register_variant({variant, side, "python", "", bound});
+  assay::register_variant({{variant, side, "python", bound}, declared.at("tuning")});
 }
 
 }  // namespace assay::python

@@ -3,12 +3,12 @@ references += files('problem.cpp')
 eigen_options = ['optimization=2', 'b_ndebug=true']
 eigen_flags = ['-fno-sanitize=all']
 products = [static_library('product', 'product.cpp', dependencies: [eigen, openmp], pic: true,
-                           cpp_args: eigen_flags, include_directories: root,
+                           cpp_args: eigen_flags,
                            override_options: eigen_options, build_by_default: false)]
 if host_machine.cpu_family() == 'x86_64'
   products += static_library('wide_product', 'product.cpp', dependencies: [eigen, openmp], pic: true,
                              cpp_args: eigen_flags + ['-mavx2', '-mfma', '-DASSAY_WIDE',
                                                       '-DEigen=EigenWide'],
-                             include_directories: root, override_options: eigen_options,
+                             override_options: eigen_options,
                              build_by_default: false)
 endif

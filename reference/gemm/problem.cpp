@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/host_memory.hpp"
-#include "core/register.hpp"
-#include "core/statistical.hpp"
-#include "core/workload.hpp"
-#include "reference/gemm/product.hpp"
+#include "assay/helpers.hpp"
+#include "assay/problem.hpp"
+#include "assay/register.hpp"
+#include "assay/statistical.hpp"
+#include "product.hpp"
 
 namespace assay::gemm {
 namespace {

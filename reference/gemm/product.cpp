@@ -1,6 +1,6 @@
 // Eigen picks its instructions when it is compiled. So on x86-64 this file is compiled a second
 // time with ASSAY_WIDE, which also renames Eigen's namespace to keep the two apart.
-#include "reference/gemm/product.hpp"
+#include "product.hpp"
 
 #define EIGEN_DONT_PARALLELIZE
 #include <Eigen/Core>

@@ -1,7 +1,7 @@
 // A pass over memory for every step would leave the cores waiting, so each tile is copied with a
 // halo into a window that fits the cache, and taken several steps there. A cell's value depends on
 // neither the tile nor the thread that computes it.
-#include "reference/gray_scott/evolve.hpp"
+#include "evolve.hpp"
 
 #include <omp.h>
 
@@ -9,7 +9,7 @@
 #include <bit>
 #include <utility>
 
-#include "core/vectorised.hpp"
+#include "assay/helpers.hpp"
 
 namespace assay::gray_scott {
 namespace {

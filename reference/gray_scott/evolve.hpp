@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "core/problem.hpp"
+#include "assay/problem.hpp"
 
 namespace assay::gray_scott {
 

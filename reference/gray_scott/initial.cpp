@@ -1,9 +1,9 @@
-#include "reference/gray_scott/initial.hpp"
+#include "initial.hpp"
 
 #include <algorithm>
 #include <array>
 
-#include "core/host_memory.hpp"
+#include "assay/helpers.hpp"
 
 namespace assay::gray_scott {
 namespace {

@@ -1,7 +1,7 @@
 // The initial states that the `init` parameter chooses from.
 #pragma once
 
-#include "core/problem.hpp"
+#include "assay/problem.hpp"
 
 namespace assay::gray_scott {
 

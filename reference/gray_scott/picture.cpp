@@ -1,14 +1,22 @@
-#include "reference/gray_scott/picture.hpp"
+#include "picture.hpp"
+
+#include <png.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <vector>
 
-#include "core/formats/png.hpp"
+#include "assay/error.hpp"
 
 namespace assay::gray_scott {
 namespace {
+
+// Larger pictures are slow to encode, and viewers refuse them.
+constexpr std::int64_t kMaxPngSide = 8192;
+
+using Rgb = std::array<std::uint8_t, 3>;
 
 // A cubehelix ramp (D. A. Green, 2011): the hue turns from blue through red to yellow while the
 // perceived brightness rises evenly, so the picture also reads in grey.
@@ -40,7 +48,12 @@ void write_picture(const std::filesystem::path& path, const Array& field) {
       pixels.push_back(colour(share > 0 ? share : 0));  // NaN too is dark
     }
   }
-  write_png(path, (width - 1) / stride + 1, pixels);
+  png_image image{.version = PNG_IMAGE_VERSION,
+                  .width = static_cast<png_uint_32>((width - 1) / stride + 1),
+                  .height = static_cast<png_uint_32>((height - 1) / stride + 1),
+                  .format = PNG_FORMAT_RGB};
+  if (png_image_write_to_file(&image, path.c_str(), 0, pixels.data(), 0, nullptr) == 0)
+    throw MachineError("cannot write " + path.string() + ": " + image.message);
 }
 
 }  // namespace assay::gray_scott

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "core/array.hpp"
+#include "assay/array.hpp"
 
 namespace assay::gray_scott {
 

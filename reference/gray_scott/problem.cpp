@@ -3,11 +3,11 @@
 //
 //   u' = clamp01(u + dt * (du * L(u) - u*v*v + feed * (1 - u)))
 //   v' = clamp01(v + dt * (dv * L(v) + u*v*v - (feed + kill) * v))
-#include "core/register.hpp"
-#include "core/workload.hpp"
-#include "reference/gray_scott/initial.hpp"
-#include "reference/gray_scott/picture.hpp"
-#include "reference/gray_scott/solve.hpp"
+#include "assay/problem.hpp"
+#include "assay/register.hpp"
+#include "initial.hpp"
+#include "picture.hpp"
+#include "solve.hpp"
 
 namespace assay::gray_scott {
 namespace {

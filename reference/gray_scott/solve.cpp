@@ -8,14 +8,13 @@
 //
 // The neighbourhood covers cells where the shadows happen to cross the reference, kNudge covers the
 // last step's rounding, and the factor is the margin over a sample of only two.
-#include "reference/gray_scott/solve.hpp"
+#include "solve.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "core/host_memory.hpp"
-#include "core/vectorised.hpp"
-#include "reference/gray_scott/evolve.hpp"
+#include "assay/helpers.hpp"
+#include "evolve.hpp"
 
 namespace assay::gray_scott {
 namespace {

@@ -1,7 +1,7 @@
 // The right answer of gray_scott, and its bound.
 #pragma once
 
-#include "core/problem.hpp"
+#include "assay/problem.hpp"
 
 namespace assay::gray_scott {
 

@@ -1,13 +1,13 @@
-#include "reference/jacobi/iterate.hpp"
+#include "iterate.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <optional>
 #include <vector>
 
-#include "core/bounds.hpp"
-#include "core/elementwise.hpp"
-#include "core/host_memory.hpp"
+#include "assay/bounds.hpp"
+#include "assay/helpers.hpp"
+#include "assay/problem.hpp"
 
 namespace assay::jacobi {
 namespace {

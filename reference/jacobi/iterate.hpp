@@ -1,7 +1,7 @@
 // The right answer of jacobi, and judging a solve that stopped on a tie.
 #pragma once
 
-#include "core/problem.hpp"
+#include "assay/problem.hpp"
 
 namespace assay::jacobi {
 

@@ -7,11 +7,11 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/register.hpp"
-#include "core/workload.hpp"
-#include "reference/jacobi/iterate.hpp"
+#include <fmt/format.h>
+#include "assay/error.hpp"
+#include "assay/problem.hpp"
+#include "assay/register.hpp"
+#include "iterate.hpp"
 
 namespace assay::jacobi {
 namespace {

@@ -3,10 +3,9 @@
 #include <array>
 #include <cmath>
 
-#include "core/format.hpp"
-#include "core/host_memory.hpp"
-#include "core/register.hpp"
-#include "core/text.hpp"
+#include <fmt/format.h>
+#include "assay/helpers.hpp"
+#include "assay/register.hpp"
 
 namespace assay::particles {
 namespace {

@@ -8,10 +8,10 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/bounds.hpp"
-#include "core/host_memory.hpp"
-#include "core/register.hpp"
-#include "core/workload.hpp"
+#include "assay/bounds.hpp"
+#include "assay/helpers.hpp"
+#include "assay/problem.hpp"
+#include "assay/register.hpp"
 
 namespace assay::pic_field {
 namespace {

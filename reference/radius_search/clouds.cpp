@@ -1,13 +1,13 @@
-#include "reference/radius_search/clouds.hpp"
+#include "clouds.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <numbers>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/host_memory.hpp"
+#include <fmt/format.h>
+#include "assay/error.hpp"
+#include "assay/helpers.hpp"
 
 namespace assay::radius_search {
 namespace {

@@ -3,11 +3,11 @@
 #include <iterator>
 #include <vector>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/rng.hpp"
-#include "core/text.hpp"
-#include "reference/radius_search/pairs.hpp"
+#include <fmt/format.h>
+#include "assay/error.hpp"
+#include "assay/helpers.hpp"
+#include "assay/rng.hpp"
+#include "pairs.hpp"
 
 namespace assay::radius_search {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "core/problem.hpp"
+#include "assay/problem.hpp"
 
 namespace assay::radius_search {
 

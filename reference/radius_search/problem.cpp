@@ -1,11 +1,11 @@
 // radius_search: for each sphere, the indices of all points in it or on it, as compressed rows.
 #include <algorithm>
 
-#include "core/format.hpp"
-#include "core/register.hpp"
-#include "core/text.hpp"
-#include "reference/radius_search/clouds.hpp"
-#include "reference/radius_search/pairs.hpp"
+#include <fmt/format.h>
+#include "assay/helpers.hpp"
+#include "assay/register.hpp"
+#include "clouds.hpp"
+#include "pairs.hpp"
 
 namespace assay::radius_search {
 namespace {

@@ -5,11 +5,10 @@
 #include <numeric>
 #include <vector>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/host_memory.hpp"
-#include "core/text.hpp"
-#include "reference/radius_search/pairs.hpp"
+#include <fmt/format.h>
+#include "assay/error.hpp"
+#include "assay/helpers.hpp"
+#include "pairs.hpp"
 
 namespace assay::radius_search {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "core/problem.hpp"
+#include "assay/problem.hpp"
 
 namespace assay::wave {
 

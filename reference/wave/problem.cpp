@@ -7,12 +7,12 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/host_memory.hpp"
-#include "core/register.hpp"
-#include "core/workload.hpp"
-#include "reference/wave/frames.hpp"
+#include <fmt/format.h>
+#include "assay/error.hpp"
+#include "assay/helpers.hpp"
+#include "assay/problem.hpp"
+#include "assay/register.hpp"
+#include "frames.hpp"
 
 namespace assay::wave {
 namespace {

@@ -1,7 +1,7 @@
 // Every chart as a file of its own.
 #include <cctype>
 
-#include "core/format.hpp"
+#include "base/format.hpp"
 #include "reports/charts/charts.hpp"
 #include "reports/summary.hpp"
 #include "reports/wording.hpp"

@@ -1,8 +1,8 @@
 // A workload's cases as bars.
 #include <algorithm>
 
-#include "core/format.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "reports/charts/charts.hpp"
 #include "reports/charts/scale.hpp"
 #include "reports/notes.hpp"

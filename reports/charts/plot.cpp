@@ -5,8 +5,8 @@
 #include <cmath>
 #include <optional>
 
-#include "core/format.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "reports/charts/scale.hpp"
 #include "reports/terminal_text.hpp"
 

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <set>
 
-#include "core/format.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "reports/charts/charts.hpp"
 #include "reports/charts/plot.hpp"
 #include "reports/charts/sweeps.hpp"

@@ -3,14 +3,14 @@
 #include <iterator>
 #include <set>
 
-#include "core/dtype.hpp"
-#include "core/format.hpp"
-#include "core/results/units.hpp"
-#include "core/text.hpp"
+#include "assay/dtype.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "reports/charts/charts.hpp"
 #include "reports/charts/plot.hpp"
 #include "reports/charts/scale.hpp"
 #include "reports/terminal_text.hpp"
+#include "results/units.hpp"
 
 namespace assay {
 namespace {

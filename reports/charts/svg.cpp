@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "core/format.hpp"
+#include "base/format.hpp"
 #include "reports/html/assets.hpp"
 
 namespace assay {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/format.hpp"
+#include "base/format.hpp"
 
 namespace assay {
 namespace {

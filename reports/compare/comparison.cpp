@@ -6,14 +6,14 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/results/reference_change.hpp"
-#include "core/results/stats.hpp"
-#include "core/text.hpp"
+#include "assay/error.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "reports/compare/evidence.hpp"
 #include "reports/compare/explanation.hpp"
 #include "reports/compare/selection.hpp"
+#include "results/reference_change.hpp"
+#include "results/stats.hpp"
 
 namespace assay {
 namespace {

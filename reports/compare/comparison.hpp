@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/results/series.hpp"
-#include "core/results/stats.hpp"
+#include "results/series.hpp"
+#include "results/stats.hpp"
 
 namespace assay {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/format.hpp"
-#include "core/results/pairs.hpp"
-#include "core/results/shift.hpp"
+#include "base/format.hpp"
+#include "results/pairs.hpp"
+#include "results/shift.hpp"
 
 namespace assay {
 namespace {

@@ -1,7 +1,7 @@
 #include "reports/compare/explanation.hpp"
 
-#include "core/format.hpp"
-#include "core/results/figures.hpp"
+#include "base/format.hpp"
+#include "results/figures.hpp"
 
 namespace assay {
 namespace {

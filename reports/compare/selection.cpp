@@ -1,9 +1,9 @@
 #include "reports/compare/selection.hpp"
 
-#include "core/error.hpp"
-#include "core/format.hpp"
+#include "assay/error.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "core/selector.hpp"
-#include "core/text.hpp"
 
 namespace assay {
 
@@ -13,7 +13,8 @@ bool Selection::takes(const CaseResult& result) {
   names_.insert({result.problem, variant});
   bool taken = false;
   for (const std::string& selector : selectors_) {
-    const bool matches = selector == result.id || selects(selector, result.problem, result.variant);
+    const bool matches =
+        selector == result.id || selects(selector, result.problem, result.variant_id());
     if (matches) used_.insert(selector);
     taken = taken || matches;
   }

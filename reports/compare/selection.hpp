@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/results/results.hpp"
+#include "results/results.hpp"
 
 namespace assay {
 

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <array>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/formats/json.hpp"
-#include "core/results/sources.hpp"
-#include "core/text.hpp"
+#include "assay/error.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "formats/json.hpp"
 #include "reports/html/page.hpp"
 #include "reports/markdown.hpp"
 #include "reports/summary.hpp"
+#include "results/sources.hpp"
 
 namespace assay {
 namespace {

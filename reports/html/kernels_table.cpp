@@ -4,8 +4,8 @@
 #include <functional>
 #include <utility>
 
-#include "core/format.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "reports/html/page.hpp"
 #include "reports/wording.hpp"
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <map>
 
-#include "core/format.hpp"
+#include "base/format.hpp"
 #include "reports/html/assets.hpp"
 
 namespace assay {

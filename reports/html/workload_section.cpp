@@ -5,8 +5,8 @@
 #include <cmath>
 #include <set>
 
-#include "core/format.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "reports/charts/charts.hpp"
 #include "reports/html/counters_table.hpp"
 #include "reports/html/kernels_table.hpp"

@@ -1,6 +1,6 @@
 // `assay ab`, on a variant that spins for as long as a header says.
-#include "core/format.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "tests/support/program.hpp"
 
 namespace assay::testing {

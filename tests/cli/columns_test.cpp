@@ -1,5 +1,5 @@
 // --columns, from the command line to the worker.
-#include "core/formats/npy.hpp"
+#include "formats/npy.hpp"
 #include "tests/support/program.hpp"
 
 namespace assay::testing {

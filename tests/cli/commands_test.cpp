@@ -1,12 +1,12 @@
 // The commands' contract: arguments, exit codes, output and files.
 #include <algorithm>
 
-#include "core/formats/json.hpp"
-#include "core/formats/npy.hpp"
+#include "base/text.hpp"
 #include "core/registry.hpp"
-#include "core/results/stats.hpp"
-#include "core/text.hpp"
+#include "formats/json.hpp"
+#include "formats/npy.hpp"
 #include "reports/terminal_text.hpp"
+#include "results/stats.hpp"
 #include "tests/support/program.hpp"
 
 namespace assay::testing {

@@ -4,10 +4,10 @@
 #include <set>
 #include <thread>
 
-#include "core/format.hpp"
-#include "core/results/results_file.hpp"
-#include "core/results/series.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "results/results_file.hpp"
+#include "results/series.hpp"
 #include "run/folder_lock.hpp"
 #include "tests/cli/unruly.hpp"
 

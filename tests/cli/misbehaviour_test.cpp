@@ -1,9 +1,9 @@
 // Each misbehaving variant gets its status and its cause, and the others still finish.
 #include <algorithm>
 
-#include "core/format.hpp"
-#include "core/formats/npy.hpp"
-#include "core/results/figures.hpp"
+#include "base/format.hpp"
+#include "formats/npy.hpp"
+#include "results/figures.hpp"
 #include "tests/cli/unruly.hpp"
 #include "tests/plugins/unruly.hpp"
 #include "tests/support/variants.hpp"

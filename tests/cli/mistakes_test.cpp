@@ -1,5 +1,5 @@
 // A mistake in a user's problem is named as the problem's, and the run goes on.
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "tests/support/program.hpp"
 
 namespace assay::testing {

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <thread>
 
-#include "core/results/series.hpp"
+#include "results/series.hpp"
 #include "tests/cli/unruly.hpp"
 
 namespace assay::testing {

@@ -1,7 +1,7 @@
 // No file of the user's is replaced unasked, and --overwrite takes the old run alone.
 #include <set>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "tests/cli/unruly.hpp"
 
 namespace assay::testing {

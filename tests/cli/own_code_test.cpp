@@ -1,5 +1,5 @@
 // A plug-in runs its own code, and its current code.
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "tests/support/program.hpp"
 
 namespace assay::testing {
@@ -11,7 +11,7 @@ namespace fs = std::filesystem;
 // little as it can, since it is compiled many times.
 std::string variant_with(const std::string& head, const std::string& name,
                          const std::string& factor) {
-  return "#include \"core/register.hpp\"\n" + head + R"(
+  return "#include \"assay/register.hpp\"\n" + head + R"(
 static const assay::Register variant{{.problem = "mistaken", .name = )" +
          name + R"(},
   +[](assay::Bind& bind) -> assay::CpuLaunch {
@@ -41,9 +41,10 @@ class OwnCode : public ProgramTest {
   }
 
   void shell(const std::string& line) {
-    const Ran ran = execute({"sh", "-ec",
-                             "build() { ${CXX:-c++} -std=c++20 -fPIC -I" +
-                                 shell_quoted(source_path("").string()) + " \"$@\"; }; " + line});
+    const Ran ran =
+        execute({"sh", "-ec",
+                 "build() { ${CXX:-c++} -std=c++20 -fPIC -I" +
+                     shell_quoted(source_path("include").string()) + " \"$@\"; }; " + line});
     ASSERT_EQ(ran.code, 0) << ran.err;
   }
 };
@@ -62,7 +63,7 @@ TEST_F(OwnCode, AFunctionThatLibassayHasTooIsThePlugInsOwn) {
 
 TEST_F(OwnCode, OneInALibraryOfThePlugInsIsRefusedByName) {
   write("own.cpp", variant_with("", "\"own\"", kCallOfIt));
-  write("k.cpp", std::string("#include \"core/dtype.hpp\"\n") + kNamesake);
+  write("k.cpp", std::string("#include \"assay/dtype.hpp\"\n") + kNamesake);
   shell("build -shared k.cpp -o libk.so");
   EXPECT_TRUE(contains(verdicts("--with own.cpp --link libk.so"), "defines assay::ulp("));
 }
@@ -173,7 +174,7 @@ TEST_F(OwnCode, ASettingIsSkippedOnlyIfTheDeviceRefusesItAndAnotherPasses) {
   write(
       "own.cpp",
       variant_with(
-          "#include \"core/error.hpp\"\nstruct Refused : std::exception, assay::ExceedsDevice {};",
+          "#include \"assay/error.hpp\"\nstruct Refused : std::exception, assay::ExceedsDevice {};",
           "\"own\"", "BLOCK == 2 ? throw Refused() : BLOCK == 3 ? throw std::exception() : 2"));
   EXPECT_EQ(verdicts("--with own.cpp --tune BLOCK=1,2,3"), "pass skipped crashed");
   EXPECT_EQ(verdicts("--with own.cpp --tune BLOCK=2"), "crashed");

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/formats/files.hpp"
-#include "core/text.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/variants.hpp"
 

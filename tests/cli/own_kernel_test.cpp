@@ -1,11 +1,11 @@
 // `assay new`, --with, --tune and `assay audit`, as someone with a kernel of their own uses them.
 #include <algorithm>
 
-#include "core/build_info.hpp"
-#include "core/formats/files.hpp"
-#include "core/formats/npy.hpp"
+#include "base/build_info.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "core/registry.hpp"
-#include "core/text.hpp"
+#include "formats/npy.hpp"
 #include "tests/cli/unruly.hpp"
 #include "tests/support/variants.hpp"
 
@@ -14,9 +14,9 @@ namespace {
 
 // y = FACTOR * x under a plain tolerance. It is right only if the header says 2.
 constexpr const char* kDoubling = R"(
-#include "core/bounds.hpp"
-#include "core/error.hpp"
-#include "core/register.hpp"
+#include "assay/bounds.hpp"
+#include "assay/error.hpp"
+#include "assay/register.hpp"
 #include "factor.hpp"
 using namespace assay;
 static_assert(STEP > 0, "STEP must be positive");
@@ -200,7 +200,7 @@ TEST_F(OwnKernel, ADuplicateOrAnIncompatibleBuildIsRefused) {
   EXPECT_EQ(twice.code, 2);
   EXPECT_TRUE(contains(twice.err, "duplicate problem name 'unruly'"));
   // The old string type changes the size of everything in the interface.
-  write("old.cpp", "#include \"core/register.hpp\"\n");
+  write("old.cpp", "#include \"assay/register.hpp\"\n");
   const Ran old = assay("list --with old.cpp -D_GLIBCXX_USE_CXX11_ABI=0");
   EXPECT_EQ(old.code, 2);
   EXPECT_TRUE(contains(old.err, "incompatible build"));

@@ -1,13 +1,12 @@
 // Driving ncu, with a script in its place and a CPU variant in place of a kernel.
 #include <cstdlib>
 
-#include "core/text.hpp"
+#include "base/scoped_variable.hpp"
+#include "base/text.hpp"
 #include "reports/counters.hpp"
 #include "run/ncu_export.hpp"
 #include "run/nsight.hpp"
-#include "run/scoped_variable.hpp"
 #include "tests/support/program.hpp"
-#include "worker/worker.hpp"
 
 namespace assay::testing {
 namespace {
@@ -25,7 +24,7 @@ case $1 in
     echo '"ID","lts__t_sectors.sum","lts__t_sector_hit_rate.pct"'
     exec sed "s/RATE/$rate/" "$here/kernels" ;;
 esac
-while [ "$2" != __worker ]; do
+while [ "$2" != __host ]; do
   [ "$1" != --export ] || : >"$2"
   shift
 done
@@ -51,10 +50,12 @@ class StandInNcu : public ProgramTest {
     Job job;
     job.device = "cpu";
     job.sampling.warm = warm;
-    const Profiler profiler{
-        {built_path("assay"), kWorkerCommand}, arguments, folder.path(), 12, job};
-    const auto plan = make_plan({.selectors = {"particles/cpu"}, .suite = &Suites::smoke}, false);
-    return profiler.count(plan.at(0), {.variant = "cpu", .nvtx_range = "range"}, "a,b");
+    Host host({}, nullptr);
+    Supervisor supervisor(host);
+    const Plan plan =
+        make_plan(supervisor, {{.suite = Suite::kSmoke, .cpu_sizes = true}, {"particles/cpu"}});
+    return Profiler{host, arguments, folder.path(), 12, job}.count(plan.at(0),
+                                                                   plan.at(0).cases.at(0), "a,b");
   }
 
  private:

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <set>
 
-#include "core/results/results_file.hpp"
-#include "core/text.hpp"
+#include "base/text.hpp"
+#include "results/results_file.hpp"
 #include "tests/support/program.hpp"
 
 namespace assay::testing {

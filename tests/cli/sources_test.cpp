@@ -1,6 +1,6 @@
 // The commit and the dirty state of the user's own files.
-#include "core/text.hpp"
-#include "run/scoped_variable.hpp"
+#include "base/scoped_variable.hpp"
+#include "base/text.hpp"
 #include "run/source_state.hpp"
 #include "tests/support/program.hpp"
 
@@ -31,7 +31,7 @@ class UsersRepository : public ProgramTest {
   }
 
   std::string state_of(std::string_view file) const {
-    const Plugin plugin{.given = folder / file};
+    const UsersFile plugin{.path = folder / file};
     const std::vector<SourceFile> sources = source_states({plugin, plugin});
     EXPECT_EQ(sources.size(), 1U);
     return sources.at(0).commit + (sources[0].dirty ? " dirty" : "");

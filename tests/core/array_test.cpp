@@ -1,4 +1,4 @@
-#include "core/array.hpp"
+#include "assay/array.hpp"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "core/dtype.hpp"
+#include "assay/dtype.hpp"
 
 #include <bit>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "core/elementwise.hpp"
+#include "validate/judge.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "core/params.hpp"
+#include "assay/params.hpp"
 
 #include <cmath>
 

@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "core/register.hpp"
+#include "assay/register.hpp"
 #include "tests/support/support.hpp"
 
 namespace assay::testing {
@@ -41,9 +41,7 @@ TEST(Registry, KeepsTheOrderOfRegistrationAndSetsMutantsApart) {
   const auto variants = variants_of(problem);
   ASSERT_EQ(variants.size(), 2U);
   EXPECT_EQ(variants[1]->name, "fancy");
-  EXPECT_EQ(mutants_of(problem), std::vector{&find_variant(problem, "broken")});
-  EXPECT_EQ(baseline_of(problem, Side::kCpu), &find_variant(problem, "plain"));
-  EXPECT_EQ(baseline_of(problem, Side::kGpu), nullptr);
+  EXPECT_EQ(mutants_of(problem), std::vector{&variant_with(problem, {"broken"})});
 }
 
 TEST(Registry, SuggestsTheNearestName) {

@@ -3,7 +3,7 @@
 #include <bit>
 #include <cmath>
 
-#include "core/rng.hpp"
+#include "assay/rng.hpp"
 #include "tests/support/support.hpp"
 
 namespace assay::testing {

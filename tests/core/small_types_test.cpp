@@ -1,8 +1,8 @@
 // Elements of one byte.
 #include <set>
 
-#include "core/formats/npy.hpp"
 #include "core/workload.hpp"
+#include "formats/npy.hpp"
 #include "tests/support/support.hpp"
 
 namespace assay::testing {

@@ -1,11 +1,11 @@
 // .npz and .safetensors as --input, and the formats that are refused by name.
 #include <zip.h>
 
-#include "core/format.hpp"
-#include "core/formats/archive.hpp"
-#include "core/formats/files.hpp"
-#include "core/formats/input.hpp"
-#include "core/text.hpp"
+#include "base/files.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "formats/archive.hpp"
+#include "formats/input.hpp"
 #include "tests/formats/samples.hpp"
 #include "tests/support/support.hpp"
 

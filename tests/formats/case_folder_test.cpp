@@ -1,7 +1,7 @@
-#include "core/formats/case_folder.hpp"
+#include "formats/case_folder.hpp"
 
-#include "core/formats/files.hpp"
-#include "core/register.hpp"
+#include "assay/register.hpp"
+#include "base/files.hpp"
 #include "core/registry.hpp"
 #include "core/workload.hpp"
 #include "tests/formats/samples.hpp"

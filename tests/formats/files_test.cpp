@@ -1,4 +1,4 @@
-#include "core/formats/files.hpp"
+#include "base/files.hpp"
 
 #include <future>
 

@@ -1,7 +1,7 @@
-#include "core/formats/input.hpp"
+#include "formats/input.hpp"
 
-#include "core/formats/files.hpp"
-#include "core/text.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "core/workload.hpp"
 #include "tests/formats/samples.hpp"
 #include "tests/support/support.hpp"

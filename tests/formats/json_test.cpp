@@ -1,6 +1,6 @@
 // JSON, through case.json, so that this suite need not compile the JSON library.
-#include "core/formats/case_file.hpp"
-#include "core/formats/files.hpp"
+#include "base/files.hpp"
+#include "formats/case_file.hpp"
 #include "tests/support/support.hpp"
 
 namespace assay::testing {

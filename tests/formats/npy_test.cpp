@@ -1,4 +1,4 @@
-#include "core/formats/npy.hpp"
+#include "formats/npy.hpp"
 
 #include <sstream>
 

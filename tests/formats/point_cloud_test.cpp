@@ -1,6 +1,6 @@
 // A mesh or a point cloud gives its vertices and nothing else.
-#include "core/formats/table.hpp"
-#include "core/text.hpp"
+#include "base/text.hpp"
+#include "formats/table.hpp"
 #include "tests/formats/samples.hpp"
 #include "tests/support/support.hpp"
 

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/format.hpp"
-#include "core/formats/table.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "formats/table.hpp"
 #include "tests/formats/samples.hpp"
 #include "tests/support/support.hpp"
 

@@ -8,8 +8,8 @@
 #include <numeric>
 #include <utility>
 
-#include "core/format.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "tests/formats/table_phrases.hpp"
 
 namespace assay::testing {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/rng.hpp"
+#include "assay/rng.hpp"
 #include "tests/formats/samples.hpp"
 
 namespace assay::testing {

@@ -1,10 +1,10 @@
 // What names a table's columns is followed or refused, and --columns settles what it leaves open.
 #include <algorithm>
 
-#include "core/format.hpp"
-#include "core/formats/column_list.hpp"
-#include "core/formats/table_columns.hpp"
-#include "core/text.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "formats/column_list.hpp"
+#include "formats/table_head.hpp"
 #include "tests/formats/samples.hpp"
 #include "tests/support/support.hpp"
 

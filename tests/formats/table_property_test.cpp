@@ -1,5 +1,5 @@
 // Seeded tables as people save them: each is read rightly, or refused with its line.
-#include "core/formats/column_list.hpp"
+#include "formats/column_list.hpp"
 #include "tests/formats/table_generator.hpp"
 #include "tests/support/support.hpp"
 

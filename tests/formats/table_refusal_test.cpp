@@ -1,5 +1,5 @@
 // A damaged or ambiguous table is refused with its place and its cause.
-#include "core/formats/table.hpp"
+#include "formats/table.hpp"
 #include "tests/formats/samples.hpp"
 #include "tests/support/support.hpp"
 

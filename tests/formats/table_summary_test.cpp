@@ -1,7 +1,7 @@
 // A row that sums up other rows is refused, and one that only looks like it is read.
-#include "core/format.hpp"
-#include "core/formats/table.hpp"
-#include "core/rng.hpp"
+#include "assay/rng.hpp"
+#include "base/format.hpp"
+#include "formats/table.hpp"
 #include "tests/formats/samples.hpp"
 #include "tests/support/support.hpp"
 

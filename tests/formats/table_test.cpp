@@ -1,9 +1,9 @@
 // Tables as people save them read like clean ones.
-#include "core/formats/table.hpp"
+#include "formats/table.hpp"
 
 #include <cmath>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "tests/formats/samples.hpp"
 #include "tests/support/support.hpp"
 

@@ -1,13 +1,13 @@
 // Any bytes, as .npz or as .safetensors, are refused as bad input or give arrays that they can
 // hold.
-#include "core/formats/archive.hpp"
+#include "formats/archive.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstdlib>
 
-#include "core/error.hpp"
+#include "assay/error.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   static const int file = memfd_create("archive", 0);

@@ -1,11 +1,11 @@
 // Any bytes are refused as bad input, or give an array that survives being written and read again.
-#include "core/formats/npy.hpp"
+#include "formats/npy.hpp"
 
 #include <cstdlib>
 #include <sstream>
 
-#include "core/error.hpp"
-#include "core/formats/npy_header.hpp"
+#include "assay/error.hpp"
+#include "formats/npy_header.hpp"
 
 namespace {
 

@@ -3,7 +3,7 @@
 
 #include <cstdlib>
 
-#include "core/error.hpp"
+#include "assay/error.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   static const std::vector<assay::Param> declared{

@@ -1,11 +1,11 @@
 // Any bytes are refused as bad input, or give a table that survives being written and read again.
-#include "core/formats/table.hpp"
+#include "formats/table.hpp"
 
 #include <cstdlib>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/text.hpp"
+#include "assay/error.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
 
 namespace {
 

@@ -1,11 +1,11 @@
 // Tracked numbers, against what float32 really does.
-#include "core/bounds.hpp"
+#include "assay/bounds.hpp"
 
 #include <algorithm>
 
-#include "core/elementwise.hpp"
 #include "core/workload.hpp"
 #include "tests/support/support.hpp"
+#include "validate/judge.hpp"
 
 namespace assay::testing {
 namespace {

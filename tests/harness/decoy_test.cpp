@@ -36,7 +36,7 @@ void draw_digits(Workload& workload, Rng& rng) {
 
 // The decoy's answer over the input's, or else why there is no decoy.
 std::string decoy_of(const Problem& problem) {
-  AnswerKey real(generate_workload(problem, {}), "");
+  AnswerKey real(generate_workload(problem, {}), false);
   const Decoy decoy = decoy_for(real, {});
   if (!decoy.mistake.empty()) return decoy.mistake;
   const auto answer = [](AnswerKey& key) { return key.expected_for().values.at("y").get(0); };

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <set>
 
-#include "core/formats/files.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "core/registry.hpp"
-#include "core/text.hpp"
 #include "tests/support/support.hpp"
 
 namespace assay::testing {
@@ -24,33 +24,50 @@ void for_each_source_line(const std::string& folder, Check check) {
   EXPECT_GT(files, 0) << folder;
 }
 
+// The first folder in the path of what the line includes from this project; "." for none.
+std::optional<std::string> included_folder(const std::string& line) {
+  if (!line.starts_with("#include \"")) return std::nullopt;
+  const std::vector<std::string> path = split(split(line, '"')[1], '/');
+  return path.size() > 1 ? path[0] : ".";
+}
+
 TEST(Layers, AFolderIncludesOnlyThoseThatItMay) {
-  std::map<std::string, std::set<std::string>> allowed;
-  std::set<std::string> above{"core"};
-  allowed["core"] = above;
-  // The kernels stay clear of the reference, so that a mistake cannot be in both.
-  allowed["reference"] = {"core", "reference"};
-  for (const char* folder :
-       {"kernels", "device", "validate", "bench", "worker", "plugins", "reports", "run", "cli"}) {
+  std::set<std::string> above{"assay"};
+  std::map<std::string, std::set<std::string>> allowed{{"include", above}, {"layouts", above}};
+  for (const char* folder : {"base", "core", "formats", "results", "device", "validate", "bench",
+                             "worker", "plugins", "run", "cli"}) {
     above.insert(folder);
     allowed[folder] = above;
   }
-  allowed["reports"] = {"core", "reports"};
+  allowed["reports"] = {"assay", "base", "core", "formats", "results", "reports"};
+  for (const char* folder : {"run", "cli"}) allowed[folder].insert("reports");
   // The parent reaches the hardware only through a worker.
-  for (const char* folder : {"kernels", "device", "validate", "bench"})
-    allowed["cli"].erase(folder);
+  for (const char* folder : {"device", "validate", "bench"}) allowed["cli"].erase(folder);
+  allowed["reference"] = {"assay", "."};
+  allowed["kernels"] = {"assay", ".", ".."};
   for (const auto& layer : allowed) {
-    for_each_source_line(layer.first,
-                         [&](const std::filesystem::path& file, const std::string& line) {
-                           if (!line.starts_with("#include \"")) return;
-                           EXPECT_TRUE(layer.second.contains(split(split(line, '"')[1], '/')[0]))
-                               << file << ": " << line;
-                         });
+    for_each_source_line(
+        layer.first, [&](const std::filesystem::path& file, const std::string& line) {
+          const auto folder = included_folder(line);
+          EXPECT_TRUE(!folder || (layer.second.contains(*folder) && !contains(line, "../../")))
+              << file << ": " << line;
+        });
+  }
+}
+
+TEST(Layers, TheParentCallsNoProblemAndNoVariant) {
+  for (const char* folder : {"reports", "run", "cli"}) {
+    for_each_source_line(folder, [](const std::filesystem::path& file, const std::string& line) {
+      for (const char* name :
+           {"find_problem(", "all_problems(", "variants_of(", "dlopen(", "survey_gpus("})
+        EXPECT_FALSE(contains(line, name)) << file << ": " << line;
+    });
   }
 }
 
 TEST(Layers, TheVocabularyAndTheParentIncludeNoCudaHeader) {
-  for (const char* folder : {"core", "reference", "reports", "run", "cli"}) {
+  for (const char* folder :
+       {"base", "core", "formats", "results", "reference", "reports", "run", "cli"}) {
     for_each_source_line(folder, [](const std::filesystem::path& file, const std::string& line) {
       for (const char* start : {"#include <cu", "#include <nv", "#include <thrust"}) {
         EXPECT_FALSE(line.starts_with(start)) << file << ": " << line;
@@ -60,12 +77,13 @@ TEST(Layers, TheVocabularyAndTheParentIncludeNoCudaHeader) {
 }
 
 TEST(Layers, TheHarnessNamesNoProblemOutsideItsComments) {
-  for (const char* folder :
-       {"core", "device", "validate", "bench", "worker", "plugins", "reports", "run"}) {
+  for (const char* folder : {"base", "core", "formats", "results", "device", "validate", "bench",
+                             "worker", "plugins", "reports", "run"}) {
     for_each_source_line(folder, [](const std::filesystem::path& file, const std::string& line) {
       const std::string code = line.substr(0, line.find("//"));
       for (const Problem* problem : all_problems()) {
-        EXPECT_EQ(code.find(problem->name), std::string::npos) << file << ": " << line;
+        for (const char* after : {"\"", "/", "::"})
+          EXPECT_FALSE(contains(code, problem->name + after)) << file << ": " << line;
       }
     });
   }

@@ -3,6 +3,7 @@ suites += {'harness': files(
   'decoy_test.cpp',
   'kernel_trace_test.cpp',
   'layers_test.cpp',
+  'messages_test.cpp',
   'planning_test.cpp',
   'reference_store_test.cpp',
   'sampling_test.cpp',

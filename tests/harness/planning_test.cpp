@@ -11,25 +11,30 @@
 namespace assay::testing {
 namespace {
 
+Plan plan_of(const Request& request) {
+  Host host({}, nullptr);
+  Supervisor supervisor(host);
+  return make_plan(supervisor, request);
+}
+
 TEST(Plan, ASizeReplacesTheSuiteUnlessOneWasNamed) {
-  Request request{.selectors = {"gray_scott"}, .settings = {"width=33"}};
-  EXPECT_EQ(make_plan(request, true).size(), 1U);
+  Request request{{.settings = {"width=33"}}, {"gray_scott"}};
+  EXPECT_EQ(plan_of(request).size(), 1U);
   request.suite_was_named = true;
-  const std::vector<PlannedWorkload> plan = make_plan(request, true);
+  const Plan plan = plan_of(request);
   ASSERT_EQ(plan.size(), 2U);
   EXPECT_EQ(plan[0].params.integer("height"), 8192);
   EXPECT_EQ(plan[0].params.integer("width"), 33);
 }
 
 TEST(Plan, ASettingAppliesOnlyToTheProblemsThatHaveIt) {
-  const auto plan =
-      make_plan({.selectors = {"particles", "jacobi"}, .settings = {"steps=3"}}, false);
+  const auto plan = plan_of({{.settings = {"steps=3"}}, {"particles", "jacobi"}});
   EXPECT_EQ(plan.front().params.integer("steps"), 3);
   EXPECT_FALSE(plan.back().params.contains("steps"));
 }
 
 TEST(Plan, SharesOfTheFullSuiteCostAboutTheSame) {
-  const std::vector<PlannedWorkload> plan = make_plan({.suite = &Suites::full}, true);
+  const Plan plan = plan_of({{.suite = Suite::kFull}});
   std::vector<double> loads(4);
   for (int index = 0; index < 4; ++index) {
     for (const PlannedWorkload& planned : share_of(plan, {index, 4}))

@@ -4,9 +4,9 @@
 #include <thread>
 #include <utility>
 
+#include "assay/register.hpp"
+#include "bench/engine.hpp"
 #include "bench/more_pairs.hpp"
-#include "bench/timing.hpp"
-#include "core/register.hpp"
 #include "tests/support/support.hpp"
 
 namespace assay::testing {
@@ -34,17 +34,10 @@ CpuLaunch keeps_its_answer(Bind& bind) {
 
 const Register keeper{{.problem = "slow_negation", .name = "keeper"}, keeps_its_answer};
 
-TEST(Sampling, ASlowBuiltInVariantThatKeepsItsAnswerGetsItsTrueTime) {
-  const auto host = make_host_executor();
-  const Assignment assignment{.problem = "slow_negation"};
-  Examination examination(assignment, {host.get()},
-                          {[](Activity, std::string_view, std::string_view) {}});
-  const Sampling sampling{.samples = 3};
-  std::vector<Candidate> candidates;
-  candidates.push_back(admit_for_timing(examination, "keeper", sampling));
-  time_candidates(examination, candidates, sampling, nullptr);
-
-  const CaseResult& result = candidates[0].result;
+TEST(Sampling, ASlowVariantThatKeepsItsAnswerGetsItsTrueTime) {
+  const CaseResult result = examine({.problem = "slow_negation", .variants = {{"keeper"}}},
+                                    Sampling{.samples = 3}, Machine("cpu"))
+                                .at(0);
   ASSERT_EQ(result.samples_s.size(), 3U) << result.verdict.reason;
   EXPECT_GE(std::ranges::min(result.samples_s), kWork.count());
 }

@@ -1,5 +1,5 @@
 // The statistical bound, against real sums in float32.
-#include "core/statistical.hpp"
+#include "assay/statistical.hpp"
 
 #include <numeric>
 

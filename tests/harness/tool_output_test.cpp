@@ -1,6 +1,6 @@
 // Reading what ncu and compute-sanitizer printed for our own kernels on an H100.
-#include "core/formats/files.hpp"
-#include "core/text.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "reports/counters.hpp"
 #include "run/ncu_export.hpp"
 #include "run/sanitizer_log.hpp"

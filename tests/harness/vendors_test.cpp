@@ -1,9 +1,9 @@
 // What assay assumes of NVIDIA's libraries.
-#include "core/formats/files.hpp"
-#include "core/text.hpp"
+#include "base/files.hpp"
+#include "base/scoped_variable.hpp"
+#include "base/text.hpp"
 #include "device/gpu_monitor.hpp"
 #include "plugins/shared_object.hpp"
-#include "run/scoped_variable.hpp"
 #include "tests/support/program.hpp"
 
 namespace assay::testing {
@@ -37,11 +37,21 @@ TEST(Nvml, TheBoardsLimitsThrottleAndIdlingDoesNot) {
 
 // PyTorch's wheels for CUDA 12.6 bring a runtime without them.
 TEST(CudaRuntime, NoFunctionOfCuda128IsLinked) {
-  std::string library = read_file(built_path("libassay.so"), 1 << 30);
-  const std::vector<std::string> imported = bind_to_itself(library).symbols;
-  ASSERT_FALSE(imported.empty());
-  for (const std::string& symbol : imported)
-    EXPECT_FALSE(symbol.starts_with("cudaLibrary")) << symbol;
+  for (const char* library : {"libassay.so", "libassay_builtin.so"}) {
+    std::string bytes = read_file(built_path(library), 1 << 30);
+    const std::vector<std::string> imported = bind_to_itself(bytes).symbols;
+    ASSERT_FALSE(imported.empty());
+    for (const std::string& symbol : imported)
+      EXPECT_FALSE(symbol.starts_with("cudaLibrary")) << symbol;
+  }
+}
+
+TEST(Libassay, NeedsNoneOfTheLibrariesOfTheBuiltInProblems) {
+  const std::string needed =
+      run_program({find_program("ldd").value(), built_path("libassay.so")}).printed;
+  EXPECT_TRUE(contains(needed, "libzip"));
+  for (const char* library : {"cufft", "cublas", "nvrtc", "png", "builtin"})
+    EXPECT_FALSE(contains(needed, library));
 }
 
 }  // namespace

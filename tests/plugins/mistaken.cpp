@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "core/register.hpp"
+#include "assay/register.hpp"
 
 namespace assay::mistaken {
 namespace {

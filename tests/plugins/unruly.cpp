@@ -13,8 +13,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/error.hpp"
-#include "core/stopwatch.hpp"
+#include "assay/error.hpp"
+#include "base/stopwatch.hpp"
 
 namespace assay::unruly {
 namespace {

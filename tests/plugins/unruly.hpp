@@ -1,7 +1,7 @@
 // The layout of `unruly`, y = 2x + 1, whose variants misbehave in every way that the harness knows.
 #pragma once
 
-#include "core/register.hpp"
+#include "assay/register.hpp"
 
 namespace assay::unruly {
 

@@ -1,7 +1,8 @@
 #include <cstdlib>
+#include <memory>
 
-#include "kernels/cuda/clock.cuh"
-#include "kernels/cuda/launch.cuh"
+#include "assay/launch.cuh"
+#include "device/clock.cuh"
 #include "tests/plugins/unruly.hpp"
 
 namespace assay::unruly {

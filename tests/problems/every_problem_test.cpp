@@ -1,11 +1,11 @@
 // What must hold for every registered problem: both sides of its bound, and usable suites.
-#include "core/build_info.hpp"
-#include "core/elementwise.hpp"
-#include "core/error.hpp"
+#include "assay/error.hpp"
+#include "base/build_info.hpp"
 #include "core/settings.hpp"
 #include "core/workload.hpp"
-#include "run/suite.hpp"
 #include "tests/support/variants.hpp"
+#include "validate/judge.hpp"
+#include "worker/planning.hpp"
 
 namespace assay::testing {
 namespace {
@@ -84,9 +84,14 @@ TEST_P(EveryProblem, EachSuiteHasValidSettingsForBothSides) {
   }
 }
 
+std::string baseline_of(const std::string& problem, Sizing sizing) {
+  sizing.suite = Suite::kDefaults;
+  const Job job{{.problem = problem, .variants = {{"cpu"}}}, Task::kPlan, "", {}, sizing};
+  return plan_problem(job, nullptr).at(0).cases.at(0).baseline;
+}
+
 TEST_P(EveryProblem, TheBaselineWithoutAGpuIsCpu) {
-  EXPECT_EQ(baseline_for(problem(), complete_params(problem(), {}), {.no_gpu_reason = "none"}),
-            "cpu");
+  EXPECT_EQ(baseline_of(problem().name, {.no_gpu_reason = "none"}), "cpu");
 }
 
 INSTANTIATE_TEST_SUITE_P(, EveryProblem, ::testing::ValuesIn(all_problems()),
@@ -94,14 +99,10 @@ INSTANTIATE_TEST_SUITE_P(, EveryProblem, ::testing::ValuesIn(all_problems()),
 
 TEST(Ladders, StartFromThePlainestGpuVariant) {
   if (build_info().cuda_compiler.empty()) GTEST_SKIP() << "this build has no GPU variants";
-  const auto baseline = [](const char* name, const Params& given) {
-    const Problem& problem = find_problem(name);
-    return baseline_for(problem, complete_params(problem, given), {});
-  };
-  EXPECT_EQ(baseline("particles", {}), "aos");
-  EXPECT_EQ(baseline("gray_scott", {}), "naive");
-  EXPECT_EQ(baseline("pic_field", {}), "jacobi_dense");
-  EXPECT_EQ(baseline("pic_field", {{"cells", std::int64_t{1} << 24}}),
+  EXPECT_EQ(baseline_of("particles", {}), "aos");
+  EXPECT_EQ(baseline_of("gray_scott", {}), "naive");
+  EXPECT_EQ(baseline_of("pic_field", {}), "jacobi_dense");
+  EXPECT_EQ(baseline_of("pic_field", {.settings = {"cells=2^24"}}),
             "cufft");  // the others decline
 }
 

@@ -1,7 +1,7 @@
 // gemm against a closed form, and its bound against what it must catch.
-#include "core/elementwise.hpp"
 #include "core/workload.hpp"
 #include "tests/support/variants.hpp"
+#include "validate/judge.hpp"
 
 namespace assay::testing {
 namespace {
@@ -47,8 +47,8 @@ TEST(GemmReference, SaysWhichBoundItUsed) {
 
 TEST(GemmReference, OnIntegersALostTermShowsAtAnyLength) {
   const Workload workload = workload_of("gemm", "m=8 n=8 k=2^18 init=integers");
-  EXPECT_TRUE(passes(find_variant(*workload.problem, "cpu"), workload));
-  EXPECT_EQ(judge_variant(find_variant(*workload.problem, "term_dropped"), workload).status,
+  EXPECT_TRUE(passes(variant_with(*workload.problem, {"cpu"}), workload));
+  EXPECT_EQ(judge_variant(variant_with(*workload.problem, {"term_dropped"}), workload).status,
             Status::kWrong);
 }
 
@@ -58,7 +58,7 @@ TEST(GemmReference, Tf32OperandsPassInTheirOwnClassAndADroppedTermDoesNot) {
       for_accuracy(workload, solve_workload(workload), find_accuracy(*workload.problem, "tf32"));
   const auto status = [&](const char* mutant) {
     return judge_outputs(workload, expected,
-                         run_variant(find_variant(*workload.problem, mutant), workload))
+                         run_variant(variant_with(*workload.problem, {mutant}), workload))
         .status;
   };
   EXPECT_EQ(status("tf32_as_f32"), Status::kPass);

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/error.hpp"
-#include "core/format.hpp"
+#include "assay/error.hpp"
+#include "base/format.hpp"
 #include "tests/problems/known_answer.hpp"
 #include "tests/support/support.hpp"
 
@@ -118,7 +118,7 @@ ASSAY_FOR_REFERENCE_AND_VARIANTS(GrayScott, "gray_scott");
 // From one band of four steps a pass to bands of one step, some of them without a row.
 TEST(GrayScottCpu, GivesTheSameBitsHoweverItsRowsAreShared) {
   const Workload workload = workload_of("gray_scott", "width=1000 height=67 steps=11");
-  const auto run = [&] { return run_variant(find_variant(*workload.problem, "cpu"), workload); };
+  const auto run = [&] { return run_variant(variant_with(*workload.problem, {"cpu"}), workload); };
   const Arrays whole = on_threads(1, run);
   for (const int threads : {2, 3, 5, 70}) {
     const Arrays shared = on_threads(threads, run);

@@ -2,10 +2,10 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/elementwise.hpp"
-#include "core/format.hpp"
+#include "base/format.hpp"
 #include "tests/problems/known_answer.hpp"
 #include "tests/support/support.hpp"
+#include "validate/judge.hpp"
 
 namespace assay::testing {
 namespace {

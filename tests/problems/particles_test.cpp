@@ -1,8 +1,8 @@
 #include <bit>
 #include <limits>
 
-#include "core/formats/files.hpp"
-#include "core/text.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "tests/problems/known_answer.hpp"
 #include "tests/support/support.hpp"
 
@@ -82,7 +82,7 @@ TEST(ParticlesBound, HasTheStatedTerms) {
 TEST(ParticlesBound, AllowsForUnderflow) {
   Workload workload = workload_of("particles", "count=257 gravity=1e-42");
   for (float& field : workload.input<float>("particles")) field *= 1e-43F;
-  EXPECT_TRUE(passes(find_variant(*workload.problem, "cpu"), workload));
+  EXPECT_TRUE(passes(variant_with(*workload.problem, {"cpu"}), workload));
 }
 
 TEST(ParticlesSimulation, ShowsASmallSetBeforeAndAfter) {

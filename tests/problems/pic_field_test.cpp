@@ -38,7 +38,7 @@ ASSAY_FOR_REFERENCE_AND_VARIANTS(PicField, "pic_field");
 
 TEST(PicFieldScanOnce, IsRightFromItsShortestLineToOneThatOutgrowsSharedMemory) {
   ASSAY_NEEDS_GPU();
-  const RegisteredVariant& variant = find_variant(find_problem("pic_field"), "scan_once");
+  const RegisteredVariant& variant = variant_with(find_problem("pic_field"), {"scan_once"});
   for (const char* settings : {"cells=2^20 count=0", "cells=1048577 count=257 length=1e-3",
                                "cells=9000011 count=1031 init=random"}) {
     EXPECT_TRUE(passes(variant, workload_of("pic_field", settings))) << settings;

@@ -3,7 +3,6 @@
 
 #include <png.h>
 
-#include "core/formats/png.hpp"
 #include "tests/support/support.hpp"
 #include "tests/support/variants.hpp"
 
@@ -30,24 +29,6 @@ struct Picture {
   std::vector<int> bytes;
 };
 
-TEST(Png, KeepsEveryPixelInRowsFromTheTop) {
-  const TempDir folder;
-  const std::vector<Rgb> pixels{{1, 2, 3},   {4, 5, 6},   {7, 8, 9},
-                                {255, 0, 0}, {0, 255, 0}, {0, 0, 255}};
-  write_png(folder / "a.png", 3, pixels);
-  const Picture picture(folder / "a.png");
-  EXPECT_EQ(picture.width, 3);
-  EXPECT_EQ(picture.bytes,
-            (std::vector{1, 2, 3, 4, 5, 6, 7, 8, 9, 255, 0, 0, 0, 255, 0, 0, 0, 255}));
-}
-
-TEST(Png, RefusesPixelsThatAreNoRectangle) {
-  const TempDir folder;
-  const std::vector<Rgb> pixels(5);
-  EXPECT_THROW(write_png(folder / "a.png", 3, pixels), InputError);
-  EXPECT_THROW(write_png(folder / "a.png", 0, {}), InputError);
-}
-
 TEST(GrayScottPicture, BrightensSteadilyWithV) {
   const TempDir folder;
   Workload workload = workload_of("gray_scott", "width=16 height=2");
@@ -64,11 +45,11 @@ TEST(GrayScottPicture, BrightensSteadilyWithV) {
 
 TEST(GrayScottPicture, ThinsOutAGridThatIsTooWide) {
   const TempDir folder;
-  Array field(DType::kFloat32, {3, kMaxPngSide + 1});
+  Array field(DType::kFloat32, {3, 8193});
   field.fill_bytes(0);
   gray_scott::write_picture(folder / "v.png", field);
   const Picture picture(folder / "v.png");
-  EXPECT_EQ(picture.width, kMaxPngSide / 2 + 1);
+  EXPECT_EQ(picture.width, 4097);
   EXPECT_EQ(picture.height, 2);
 }
 

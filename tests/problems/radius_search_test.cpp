@@ -2,13 +2,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/elementwise.hpp"
-#include "core/format.hpp"
-#include "core/formats/files.hpp"
-#include "core/formats/input.hpp"
-#include "core/formats/npy.hpp"
+#include "base/files.hpp"
+#include "base/format.hpp"
+#include "formats/input.hpp"
+#include "formats/npy.hpp"
 #include "tests/problems/known_answer.hpp"
 #include "tests/support/support.hpp"
+#include "validate/judge.hpp"
 
 namespace assay::testing {
 namespace {
@@ -75,7 +75,7 @@ ASSAY_FOR_REFERENCE_AND_VARIANTS(RadiusSearch, "radius_search");
 // The awkward sizes end below this, since a CPU has to take them too.
 TEST(RadiusGrid, IsRightWhereItSortsIntoSlabsFirst) {
   ASSAY_NEEDS_GPU();
-  const RegisteredVariant& grid = find_variant(find_problem("radius_search"), "grid");
+  const RegisteredVariant& grid = variant_with(find_problem("radius_search"), {"grid"});
   for (const char* settings : {"count=2097153 neighbors=2", "count=2000003 queries=33 cloud=shell",
                                "count=65 queries=2000003"}) {
     EXPECT_TRUE(passes(grid, workload_of("radius_search", settings)));
@@ -84,7 +84,7 @@ TEST(RadiusGrid, IsRightWhereItSortsIntoSlabsFirst) {
 
 TEST(RadiusGrid, IsRightWhereItGroupsQueriesByRadius) {
   ASSAY_NEEDS_GPU();
-  const RegisteredVariant& grid = find_variant(find_problem("radius_search"), "grid");
+  const RegisteredVariant& grid = variant_with(find_problem("radius_search"), {"grid"});
   for (const char* settings :
        {"count=262145", "count=262145 cloud=outlier", "count=262145 cloud=clustered neighbors=15",
         "count=4099 queries=270001 cloud=shell"}) {
@@ -104,12 +104,12 @@ TEST(RadiusRows, AreRightEitherSideOfTheLengthThatFitsAByte) {
     EXPECT_NE(std::ranges::adjacent_find(offsets, holds), offsets.end()) << length;
   }
   for (const char* name : {"grid", "bvh_sorted"})
-    EXPECT_TRUE(passes(find_variant(*workload.problem, name), workload, &expected)) << name;
+    EXPECT_TRUE(passes(variant_with(*workload.problem, {name}), workload, &expected)) << name;
 }
 
 TEST(RadiusJudge, LetsOnlyPairsInTheBandGoEitherWay) {
   // From the first point: itself, one on the sphere, one a rounding outside, and one well outside.
-  Workload workload = cloud_from("0 0 0 1\n1 0 0 0\n0 1.0000001 0 0\n0 0 1.00001 0\n");
+  Workload workload = cloud_from("x y z r\n0 0 0 1\n1 0 0 0\n0 1.0000001 0 0\n0 0 1.00001 0\n");
   const Expected expected = solve_workload(workload);
   EXPECT_EQ(expected.capacity.at("indices"), 6);
   const auto verdict_on = [&](std::vector<std::int32_t> row) {

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/elementwise.hpp"
 #include "tests/problems/known_answer.hpp"
+#include "validate/judge.hpp"
 
 namespace assay::testing {
 namespace {

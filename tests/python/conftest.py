@@ -96,7 +96,7 @@ def pytest_runtest_setup(item):
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 def device(request):
     """The default for new tensors, with the precision that the harness gives a variant."""
-    from assay.frameworks import set_precision
+    from assay.frameworks.needs import set_precision
 
     set_precision(tf32=False)
     with torch.device(request.param):

@@ -7,7 +7,7 @@ import assay
 import pytest
 import torch
 from assay.errors import MachineError
-from assay.frameworks import require_gpu, set_precision
+from assay.frameworks.needs import require_gpu, set_precision
 
 SILU = """
     import assay, torch

@@ -1,7 +1,7 @@
 """Files in KernelBench's form."""
 
 import torch
-from assay.weights import settle_weights
+from assay.formats.weights import settle_weights
 from torch import nn
 
 PROBLEM = """

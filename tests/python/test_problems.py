@@ -334,4 +334,4 @@ def test_arrays_inside_a_list_are_refused_by_name(assay_program):
         assay.Problem("listed", lambda: {"xs": [np.ones(2), np.ones(2)]}, sum, rtol=1e-9)
         """,
     )
-    assert "xs is a list that holds arrays" in assay_program("list --with listed.py").stderr
+    assert "xs is a list that holds arrays" in assay_program("audit --with listed.py").stderr

@@ -1,5 +1,5 @@
 // report.html in headless Chromium.
-#include "core/formats/files.hpp"
+#include "base/files.hpp"
 #include "reports/html/html_report.hpp"
 #include "tests/results/made_up.hpp"
 #include "tests/support/program.hpp"

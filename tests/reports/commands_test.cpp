@@ -1,6 +1,6 @@
 // `assay report` and `assay compare` as a user runs them: arguments, files and exit codes.
-#include "core/results/results_file.hpp"
-#include "core/text.hpp"
+#include "base/text.hpp"
+#include "results/results_file.hpp"
 #include "tests/results/made_up.hpp"
 #include "tests/support/program.hpp"
 

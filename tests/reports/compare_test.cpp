@@ -287,7 +287,7 @@ TEST(Compare, ComparingNothingFails) {
 
 TEST(Compare, SelectorsTakeTunedVariantsAndMustMatch) {
   const Series both =
-      series_of(results_of({timed_case("warp[B=1]", {1}), timed_case("warp[B=2]", {1}),
+      series_of(results_of({tuned_case({"warp", "B=1"}), tuned_case({"warp", "B=2"}),
                             case_with("sloppy", Status::kWrong)}));
   EXPECT_EQ(outcome(both, both, {.selectors = {"s*"}}), "broken same same fails");
   EXPECT_EQ(outcome(both, both, {.selectors = {"sum/warp"}}), "same same passes");

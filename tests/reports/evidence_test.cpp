@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/rng.hpp"
+#include "assay/rng.hpp"
 #include "reports/compare/comparison.hpp"
 #include "reports/report.hpp"
 #include "tests/results/made_up.hpp"

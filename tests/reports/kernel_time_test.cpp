@@ -1,5 +1,5 @@
 // Kernel time, from merged repeats to tables and verdicts.
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "reports/compare/writers.hpp"
 #include "reports/csv.hpp"
 #include "reports/html/html_report.hpp"

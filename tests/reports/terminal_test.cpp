@@ -1,6 +1,6 @@
 #include "reports/terminal.hpp"
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "reports/columns.hpp"
 #include "reports/progress.hpp"
 #include "tests/results/made_up.hpp"

@@ -1,9 +1,7 @@
 // Each format of `assay report`.
 
-#include "core/formats/files.hpp"
-#include "core/results/doubts.hpp"
-#include "core/results/gbench_file.hpp"
-#include "core/text.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "reports/charts/charts.hpp"
 #include "reports/csv.hpp"
 #include "reports/gbench.hpp"
@@ -12,6 +10,8 @@
 #include "reports/latex.hpp"
 #include "reports/markdown.hpp"
 #include "reports/reproduce.hpp"
+#include "results/doubts.hpp"
+#include "results/gbench_file.hpp"
 #include "tests/results/made_up.hpp"
 
 namespace assay::testing {
@@ -255,7 +255,7 @@ TEST(SeveralSeries, AreLabelledAndPairedByVariant) {
 }
 
 TEST(Reproduce, CarriesPluginsTuningAndConditionsAsSingleWords) {
-  CaseResult result = timed_case("warp[BLOCK=128,ITEMS=4]", {1});
+  CaseResult result = tuned_case({"warp", "BLOCK=128,ITEMS=4"});
   result.params["steps"] = std::int64_t{64};  // not in the id, so a default
   result.input = "a b; rm";
   result.seed = 7;

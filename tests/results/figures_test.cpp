@@ -1,10 +1,10 @@
 // Order statistics, and the figures that reports derive.
-#include "core/results/figures.hpp"
+#include "results/figures.hpp"
 
 #include <numeric>
 
-#include "core/results/doubts.hpp"
 #include "reports/wording.hpp"
+#include "results/doubts.hpp"
 #include "tests/results/made_up.hpp"
 
 namespace assay::testing {

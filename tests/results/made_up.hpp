@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/results/series.hpp"
-#include "core/results/stats.hpp"
+#include "results/series.hpp"
+#include "results/stats.hpp"
 #include "tests/support/support.hpp"
 
 namespace assay::testing {
@@ -39,6 +39,12 @@ inline CaseResult timed_case(const std::string& variant, const std::vector<doubl
 }
 
 // It still holds a time, 777 ms, which nothing may show.
+inline CaseResult tuned_case(const VariantId& variant) {
+  CaseResult result = timed_case(variant.shown(), {1});
+  result.tuning = variant.tuning;
+  return result;
+}
+
 inline CaseResult case_with(const std::string& variant, Status status) {
   CaseResult result = timed_case(variant, {0.777});
   result.verdict.status = status;

@@ -1,4 +1,4 @@
-#include "core/results/results_file.hpp"
+#include "results/results_file.hpp"
 
 #include <cmath>
 

@@ -1,8 +1,8 @@
 // Merging repeats and shards, and reading Google Benchmark's files.
-#include "core/formats/files.hpp"
-#include "core/results/gbench_file.hpp"
-#include "core/results/results_file.hpp"
-#include "core/results/stats.hpp"
+#include "base/files.hpp"
+#include "results/gbench_file.hpp"
+#include "results/results_file.hpp"
+#include "results/stats.hpp"
 #include "tests/results/made_up.hpp"
 
 namespace assay::testing {

@@ -1,8 +1,8 @@
-#include "core/results/sharing.hpp"
+#include "results/sharing.hpp"
 
-#include "core/results/results_file.hpp"
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "reports/reproduce.hpp"
+#include "results/results_file.hpp"
 #include "tests/results/made_up.hpp"
 
 namespace assay::testing {

@@ -1,10 +1,10 @@
 // Bounds from ranks, against the printed tables of the two tests.
-#include "core/results/shift.hpp"
+#include "results/shift.hpp"
 
 #include <algorithm>
 #include <numeric>
 
-#include "core/rng.hpp"
+#include "assay/rng.hpp"
 #include "tests/support/support.hpp"
 
 namespace assay::testing {

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "core/formats/files.hpp"
-#include "core/results/results_file.hpp"
-#include "core/text.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "results/results_file.hpp"
 
 namespace assay::testing {
 namespace {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "core/results/results.hpp"
+#include "base/process.hpp"
+#include "results/results.hpp"
 #include "tests/support/support.hpp"
-#include "worker/process.hpp"
 
 namespace assay::testing {
 

@@ -1,10 +1,21 @@
 #include "tests/support/support.hpp"
 
+#include <dlfcn.h>
+
 #include <cstdlib>
 #include <stdexcept>
 #include <system_error>
 
+#include "plugins/installation.hpp"
+
 namespace assay::testing {
+namespace {
+
+// As a host has them. The linker drops a library that no test names.
+[[maybe_unused]] void* const built_ins =
+    dlopen(installation().built_ins.c_str(), RTLD_NOW | RTLD_GLOBAL);
+
+}  // namespace
 
 namespace fs = std::filesystem;
 

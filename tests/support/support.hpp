@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/error.hpp"
+#include "assay/error.hpp"
 
 namespace assay::testing {
 

@@ -3,11 +3,11 @@
 #include <cstdlib>
 #include <memory>
 
-#include "core/elementwise.hpp"
-#include "core/error.hpp"
+#include "assay/error.hpp"
 #include "core/settings.hpp"
 #include "core/workload.hpp"
 #include "device/gpus.hpp"
+#include "validate/judge.hpp"
 #include "validate/trial.hpp"
 
 namespace assay::testing {

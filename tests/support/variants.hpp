@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/problem.hpp"
+#include "assay/problem.hpp"
 #include "core/registry.hpp"
 
 namespace assay::testing {

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pytest
 import torch
-from assay.frameworks import set_precision
+from assay.frameworks.needs import set_precision
 from torch import Tensor
 from torch.nn import functional
 

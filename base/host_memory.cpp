@@ -1,0 +1,109 @@
+#include "base/host_memory.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <limits>
+#include <optional>
+#include <string>
+
+#include "assay/error.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+
+namespace assay {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::int64_t kHugePageBytes = 2 << 20;
+constexpr std::int64_t kLargeBytes = 8 * kHugePageBytes;
+constexpr double kUnlimited = std::numeric_limits<double>::infinity();
+
+// The number after `key` at the start of a line, or the file's first number if `key` is empty.
+std::optional<double> read_number(const fs::path& path, std::string_view key = "") {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    if (!line.starts_with(key)) continue;
+    const char* begin = line.c_str() + key.size();
+    char* end = nullptr;
+    const double value = std::strtod(begin, &end);
+    if (end != begin) return value;
+  }
+  return std::nullopt;
+}
+
+// A container or a batch scheduler may limit any ancestor of this process's group.
+double cgroup_headroom() {
+  double headroom = kUnlimited;
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const bool unified = line.starts_with("0::");
+    if (!unified && line.find(":memory:") == std::string::npos) continue;
+    const fs::path root = unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
+    for (fs::path group = line.substr(line.rfind(':') + 1);; group = group.parent_path()) {
+      const fs::path folder = root / group.relative_path();
+      const auto limit = read_number(folder / (unified ? "memory.max" : "memory.limit_in_bytes"));
+      const auto used = read_number(folder / "memory.stat", unified ? "anon " : "total_rss ");
+      headroom = std::min(headroom, limit.value_or(kUnlimited) - used.value_or(0));
+      if (!group.has_relative_path()) break;
+    }
+  }
+  return headroom;
+}
+
+template <class Piece>
+void in_pieces(std::int64_t bytes, const Piece& piece) {
+#pragma omp parallel for schedule(static) if (bytes > kHugePageBytes)
+  for (std::int64_t begin = 0; begin < bytes; begin += kHugePageBytes) {
+    piece(begin, std::min(kHugePageBytes, bytes - begin));
+  }
+}
+
+}  // namespace
+
+double available_host_bytes() {
+  const double kibibytes = read_number("/proc/meminfo", "MemAvailable:").value_or(kUnlimited);
+  return std::max(0.0, std::min(kibibytes * 1024, cgroup_headroom()));
+}
+
+void require_host_memory(double bytes, std::string_view what) {
+  if (bytes < kLargeBytes) return;
+  const double available = available_host_bytes();
+  if (bytes <= available) return;
+  throw OutOfMemory(fmt::format("{} needs {} of host memory, and {} is available", what,
+                                format_bytes(bytes), format_bytes(available)));
+}
+
+std::shared_ptr<std::byte> allocate_host(std::int64_t bytes) {
+  require_host_memory(static_cast<double>(bytes), "one array");
+  const bool large = bytes >= kLargeBytes;
+  void* memory = nullptr;
+  if (posix_memalign(&memory, large ? kHugePageBytes : 256, std::max<std::int64_t>(bytes, 1)) !=
+      0) {
+    throw OutOfMemory(
+        fmt::format("cannot allocate {} of host memory", format_bytes(static_cast<double>(bytes))));
+  }
+  // With small pages, first touching an array costs more than most kernels on it.
+  if (large) madvise(memory, bytes, MADV_HUGEPAGE);
+  return {static_cast<std::byte*>(memory), std::free};
+}
+
+void parallel_fill(void* target, std::uint8_t byte, std::int64_t bytes) {
+  in_pieces(bytes, [&](std::int64_t begin, std::int64_t size) {
+    std::memset(static_cast<std::byte*>(target) + begin, byte, size);
+  });
+}
+
+void parallel_copy(void* target, const void* source, std::int64_t bytes) {
+  in_pieces(bytes, [&](std::int64_t begin, std::int64_t size) {
+    std::memcpy(static_cast<std::byte*>(target) + begin,
+                static_cast<const std::byte*>(source) + begin, size);
+  });
+}
+
+}  // namespace assay

@@ -1,0 +1,22 @@
+// Host memory: how much is free, and allocating, filling and copying gigabytes of it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "assay/helpers.hpp"
+
+namespace assay {
+
+// Throws OutOfMemory, naming `what` and both sizes, unless `bytes` are available.
+void require_host_memory(double bytes, std::string_view what);
+
+// Undefined bytes aligned to 256, never null. Throws OutOfMemory.
+std::shared_ptr<std::byte> allocate_host(std::int64_t bytes);
+
+void parallel_fill(void* target, std::uint8_t byte, std::int64_t bytes);
+void parallel_copy(void* target, const void* source, std::int64_t bytes);
+
+}  // namespace assay

@@ -1,1 +1,0 @@
-#include "core/formats/table_head.hpp"  // for plug-ins that include this path

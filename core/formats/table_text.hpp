@@ -1,1 +1,0 @@
-#include "core/formats/table_cells.hpp"  // for plug-ins that include this path

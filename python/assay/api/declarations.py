@@ -1,0 +1,172 @@
+"""What a user's file declares: problems, and variants of them or of compiled ones."""
+
+from __future__ import annotations
+
+import inspect
+import itertools
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar, overload
+
+from ..errors import UsageError
+from .parameters import Parameter, choice_name, parameters_of
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Framework = Literal["torch", "numpy", "cupy", "numba"]
+Sizes = str | Sequence[str] | None
+
+MOST_COMBINATIONS = 256
+# The sizes of the default `smoke` workload are at most this, and so are most of the awkward ones.
+SMALL = 256
+
+
+@dataclass
+class Variant:
+    problem: str
+    name: str
+    function: Callable[..., Any]
+    device: str = "gpu"  # or "cpu"
+    accuracy: str = ""
+    arrays: Framework | None = None
+    idea: str = ""
+    settings: Mapping[str, Any] = field(default_factory=dict)  # one combination of `tune`
+    prepares: bool = False  # the function takes the parameters, and returns the one to launch
+
+    @property
+    def tuning(self) -> str:
+        return ",".join(f"{name}={label(value)}" for name, value in sorted(self.settings.items()))
+
+
+# In the order of their declarations, until the file that is being imported takes them.
+declared: list[Problem | Variant] = []
+
+
+def label(value: Any) -> str:
+    """It becomes part of a case's id, and so of file names."""
+    return re.sub(r"[^\w.+-]+", "_", choice_name(value), flags=re.ASCII).strip("_")
+
+
+def combinations_of(tune: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
+    for name, values in tune.items():
+        if isinstance(values, str) or not isinstance(values, Sequence) or not values:
+            raise UsageError(f"tune needs a list of values for '{name}'")
+    if math.prod(map(len, tune.values())) > MOST_COMBINATIONS:
+        raise UsageError(f"tune is past the limit of {MOST_COMBINATIONS} combinations")
+    return [dict(zip(tune, values, strict=True)) for values in itertools.product(*tune.values())]
+
+
+def variant(
+    problem: str,
+    *,
+    name: str | None = None,
+    device: str = "gpu",
+    accuracy: str = "",
+    tune: Mapping[str, Sequence[Any]] | None = None,
+    arrays: Framework | None = None,
+) -> Callable[[Function], Function]:
+    """Makes a function a variant of `problem`, which may be written in Python or in C++.
+
+    It gets the arrays, and any parameter or key of `tune` that it names. It returns its outputs, or
+    writes them to `out`. `device` is "gpu" or "cpu". `accuracy` is one of the problem's classes,
+    such as "tf32". `arrays` is the library whose arrays it gets, if not the one that it uses.
+    """
+    if not isinstance(problem, str):
+        raise UsageError('assay.variant takes the name of a problem: @assay.variant("gemm")')
+    if device not in ("gpu", "cuda", "cpu"):
+        raise UsageError(f'a variant\'s device is "gpu" or "cpu", not {device!r}')
+    if arrays not in (None, "torch", "numpy", "cupy", "numba"):
+        raise UsageError(f"arrays must be torch, numpy, cupy or numba, not {arrays!r}")
+
+    def declare(function: Function) -> Function:
+        own_name = name or getattr(function, "__name__", "<lambda>")
+        if own_name == "<lambda>":
+            raise UsageError("a variant that has no name of its own needs name=")
+        idea = (inspect.getdoc(function) or "").partition("\n")[0].rstrip(".")
+        side = "cpu" if device == "cpu" else "gpu"
+        declared.extend(
+            Variant(problem, own_name, function, side, accuracy, arrays, idea, settings)
+            for settings in combinations_of(tune or {})
+        )
+        return function
+
+    return declare
+
+
+class Problem:
+    """A job for kernels: its inputs, and a reference that gives the right outputs.
+
+    `inputs` returns the arrays by name, and its keyword defaults are the problem's parameters.
+    `reference` takes those arrays, and returns one array, a tuple or a dict. Each element's bound
+    is derived from a PyTorch reference; `rtol` and `atol` replace that by a plain tolerance, which
+    a NumPy reference needs. The suites are settings such as "rows=1,33 columns=7".
+    """
+
+    def __init__(
+        self,
+        name: str,
+        inputs: Callable[..., Any],
+        reference: Callable[..., Any],
+        *,
+        rtol: float | None = None,
+        atol: float | None = None,
+        smoke: Sizes = None,
+        standard: Sizes = None,
+        full: Sizes = None,
+        awkward: Sizes = None,
+    ) -> None:
+        if not callable(inputs) or not callable(reference):
+            raise UsageError(f"the inputs and the reference of {name} must be functions")
+        self.name = name
+        self.inputs = inputs
+        self.reference = reference
+        self.tolerance = tolerance_of(rtol, atol)
+        self.parameters = parameters_of(inputs)
+        self.suites = {
+            "smoke": smoke,
+            "standard": standard,
+            "full": full,
+            "awkward": awkward,
+            "own_sizes": [],
+        }
+        declared.append(self)
+
+    @overload
+    def variant(self, function: Function, /, **options: Any) -> Function: ...
+    @overload
+    def variant(self, /, **options: Any) -> Callable[[Function], Function]: ...
+    def variant(self, function: Any = None, /, **options: Any) -> Any:
+        """As assay.variant, with or without its options."""
+        declare = variant(self.name, **options)
+        return declare if function is None else declare(function)
+
+    def reference_for(self, params: Mapping[str, Any]) -> Callable[..., Any]:
+        return self.reference
+
+    def suite(self, name: str) -> list[str]:
+        given = self.suites[name]
+        if given is not None:
+            return [given] if isinstance(given, str) else list(given)
+        if name == "full":
+            return self.suite("standard")
+        return [] if name == "standard" else small_workloads(self.parameters, name == "awkward")
+
+
+def tolerance_of(rtol: float | None, atol: float | None) -> tuple[float, float] | None:
+    if rtol is None and atol is None:
+        return None
+    pair = (float(rtol or 0), float(atol or 0))
+    if not all(0 <= one < math.inf for one in pair):
+        raise UsageError(f"rtol and atol must be finite and not negative, not {rtol} and {atol}")
+    return pair
+
+
+def small_workloads(parameters: list[Parameter], awkward: bool) -> list[str]:
+    """All sizes small, and then each in turn odd."""
+    sizes = {one.name: one.default for one in parameters if isinstance(one.default, int)}
+    small = {name: min(size, SMALL) for name, size in sizes.items()}
+    workloads = [small]
+    for name, size in sizes.items() if awkward else []:
+        workloads += [{**small, name: odd} for odd in (1, 33, 1031) if odd < size]
+    return [" ".join(f"{name}={size}" for name, size in one.items()) for one in workloads]

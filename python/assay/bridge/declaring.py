@@ -1,0 +1,115 @@
+"""A Python problem or variant in the harness's terms."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Any
+
+from ..frameworks.arrays import form_of, is_array, is_tensor
+from ..api.calling import parameters_in
+from ..api.declarations import Problem, Variant
+from ..errors import UsageError
+from .workloads import Description, Forms, Workload
+
+
+def try_describing(workload: Workload) -> Description | None:
+    """None if the user's code fails. Solving then meets that again, and reports it."""
+    try:
+        return workload.describe()
+    except UsageError as error:
+        raise UsageError(f"{workload.problem.name}: {error}") from None
+    except Exception:
+        return None
+
+
+def forms_in(described: Description | None) -> Forms:
+    return {**described.inputs, **described.outputs} if described else {}
+
+
+def doubled_forms(problem: Problem, params: dict[str, Any], param: str) -> Forms:
+    """Where a description costs no arithmetic, of all arrays; otherwise of the inputs alone."""
+    workload = Workload(problem, {**params, param: 2 * params[param]})
+    with contextlib.suppress(Exception):
+        made = {
+            name: value for name, value in workload.make_inputs("meta").items() if is_array(value)
+        }
+        if all(map(is_tensor, made.values())):
+            with contextlib.suppress(Exception):
+                return forms_in(workload.describe_on("meta"))
+        return {name: form_of(value) for name, value in made.items()}
+    return {}
+
+
+def extents_of(
+    problem: Problem, defaults: dict[str, Any], forms: Forms
+) -> dict[str, list[int | str]]:
+    """Each extent as the parameter that it equals, or else as its size at the defaults."""
+    sizes = {name: value for name, value in defaults.items() if isinstance(value, int)}
+    extents: dict[str, list[int | str]] = {
+        name: list(form["shape"]) for name, form in forms.items()
+    }
+    for param, size in sizes.items():
+        if not any(size in form["shape"] for form in forms.values() if size > 0):
+            continue
+        # Where two parameters are equal, changing one tells them apart.
+        shared = list(sizes.values()).count(size) > 1
+        moved = doubled_forms(problem, defaults, param) if shared else forms
+        for name in moved.keys() & forms.keys():
+            for axis, extent in enumerate(moved[name]["shape"][: len(extents[name])]):
+                if forms[name]["shape"][axis] == size and extent == (2 * size if shared else size):
+                    extents[name][axis] = param
+    return extents
+
+
+def problem_declared(problem: Problem) -> dict[str, Any]:
+    """All that can be said without running its code."""
+    return {
+        "name": problem.name,
+        "about": (problem.inputs.__doc__ or "a problem in Python").strip().partition("\n")[0],
+        "params": [one.declared() for one in problem.parameters],
+        "suites": {name: problem.suite(name) for name in problem.suites},
+    }
+
+
+def arrays_declared(problem: Problem) -> dict[str, Any]:
+    defaults = {one.name: one.default for one in problem.parameters}
+    described = try_describing(Workload(problem, defaults))
+    forms = forms_in(described) or {"out": {"dtype": "float32", "shape": [0]}}
+    extents = extents_of(problem, defaults, forms)
+    types = {
+        one.default: one.name
+        for one in problem.parameters
+        if one.choices and "float" in str(one.default)
+    }
+    return {
+        "defaults": defaults,
+        "forms": forms,
+        "arrays": [
+            {
+                "name": name,
+                "output": described is None or name in described.outputs,
+                "dtype": form["dtype"],
+                "dtype_param": types.get(form["dtype"], ""),
+                "extents": extents[name],
+            }
+            for name, form in forms.items()
+        ],
+    }
+
+
+def variant_declared(variant: Variant, key: tuple[str, int]) -> dict[str, Any]:
+    wanted = parameters_in(variant.function)
+    for name in variant.settings:
+        if name not in wanted:
+            raise UsageError(
+                f"{variant.name} does not take '{name}', so tuning it would change nothing"
+            )
+    return {
+        "key": key,
+        "problem": variant.problem,
+        "name": variant.name,
+        "idea": variant.idea,
+        "accuracy": variant.accuracy,
+        "device": variant.device,
+        "tuning": variant.tuning,
+    }

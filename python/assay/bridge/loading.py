@@ -1,0 +1,113 @@
+"""The user's files: importing them, once, and telling the harness what each declares."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from ..api.declarations import tolerance_of
+from ..errors import MachineError, UsageError, users_traceback
+from ..frameworks.needs import versions
+from .declaring import problem_declared, variant_declared
+from .scripts import Script, import_script
+
+
+def parse_tolerance(text: str) -> tuple[float, float] | None:
+    try:
+        rtol, atol = map(float, text.split(",")) if text else (None, None)
+    except ValueError:
+        raise UsageError(f"--tolerance takes RTOL,ATOL, such as 1e-4,1e-5, not '{text}'") from None
+    return tolerance_of(rtol, atol)
+
+
+def refusal_of(file: str, error: BaseException) -> Exception:
+    cause = str(error) if isinstance(error, UsageError) else users_traceback(error)
+    if not isinstance(error, ModuleNotFoundError):
+        return UsageError(cause)
+    return MachineError(
+        f"cannot load {file}: {cause}\n"
+        f"The interpreter is {sys.executable}; ASSAY_PYTHON names another."
+    )
+
+
+class Loaded:
+    def __init__(self, files: list[str]) -> None:
+        self.scripts: dict[str, Script] = {}
+        self.refusal: Exception | None = None  # for the first file that did not import
+        for file in dict.fromkeys(files):
+            try:
+                self.scripts[file] = import_script(file)
+            except BaseException as error:
+                self.refusal = refusal_of(file, error)
+                break
+        # A solution may keep its own copy of the Model that another file has given.
+        if any(one.has_model and not one.has_solution for one in self.scripts.values()):
+            for script in self.scripts.values():
+                script.problems = [] if script.has_solution else script.problems
+        # By a key, since `assay ab` has two of one name.
+        self.problems = {
+            f"{number} in {file}": (one, file)
+            for file, script in self.scripts.items()
+            for number, one in enumerate(script.problems)
+        }
+        self.old_files: set[str] = set()
+        self.with_baseline: set[str] = set()
+        self.tolerance: tuple[float, float] | None = None
+        self.gpu_reference = False
+
+    def key_of(self, name: str, old: bool = False) -> str | None:
+        """That of the first problem of this name, which is the new version's, or else of the old."""
+        keys = [key for key, (one, _) in self.problems.items() if one.name == name]
+        of_old = [key for key in keys if old and self.problems[key][1] in self.old_files]
+        return next(iter(of_old + keys), None)
+
+    def add_models(self, script: Script, is_versioned: bool, device: str) -> None:
+        """KernelBench's, which run wherever the run does."""
+        models: list[Any] = [
+            one
+            for key, (one, _) in self.problems.items()
+            if hasattr(one, "variant_of") and key == self.key_of(one.name)
+        ]
+        # The baseline is the first variant, whichever of the files comes first.
+        for model in models:
+            is_wanted = script.has_solution or model in script.problems
+            if is_wanted and model.name not in self.with_baseline:
+                self.with_baseline.add(model.name)
+                script.variants.append(model.variant_of("Model", None, device))
+        if not script.has_solution:
+            return
+        if len(models) != 1:
+            raise UsageError("it defines ModelNew, so it needs one --with file that defines Model")
+        own = re.sub(r"\W", "_", script.path.stem, flags=re.ASCII)
+        name = "ModelNew" if script.problems or is_versioned else own
+        script.variants.append(models[0].variant_of(name, script.module.ModelNew, device))
+
+    def load(
+        self, file: str, is_versioned: bool, is_old: bool, settings: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        if self.refusal and file not in self.scripts:
+            raise self.refusal
+        if self.refusal:  # what this one declares may depend on that
+            return {"problems": [], "variants": [], "versions": {}, "modules": []}
+        self.tolerance = parse_tolerance(settings["tolerance"])
+        self.gpu_reference = settings["gpu_reference"]
+        script = self.scripts[file]
+        if is_old:
+            self.old_files.add(file)
+        if not script.variants:
+            self.add_models(script, is_versioned, "gpu" if settings["has_gpu"] else "cpu")
+        script.namespace.enter()
+        if not script.problems and not script.variants and not script.imported_before:
+            raise UsageError("it registers no problem and no variant")
+        return {
+            "problems": [
+                {"key": key, **problem_declared(one)}
+                for key, (one, home) in self.problems.items()
+                if home == file
+            ],
+            "variants": [variant_declared(one, (file, i)) for i, one in enumerate(script.variants)],
+            "versions": versions(),
+            "modules": script.modules,
+        }

@@ -1,0 +1,1 @@
+"""Other projects' problems, as they are."""

@@ -1,0 +1,139 @@
+"""KernelBench's files as they are: one defines Model and its inputs, another ModelNew."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import torch
+
+from ..api.declarations import Problem, Variant
+from ..api.parameters import choice, parameter
+from ..frameworks.seeding import seeded
+from .weights import settle_weights
+
+WEIGHT_SEED = 42
+
+
+def plain_name(path: Path) -> str:
+    return re.sub(r"\W", "_", path.stem, flags=re.ASCII)
+
+
+def constants_in(statement: ast.stmt) -> list[str]:
+    """The names that it sets to something that depends on no other name."""
+    if not isinstance(statement, (ast.Assign, ast.AnnAssign)):
+        return []
+    if statement.value is None or any(
+        isinstance(node, ast.Name) for node in ast.walk(statement.value)
+    ):
+        return []
+    targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+    return [
+        node.id for target in targets for node in ast.walk(target) if isinstance(node, ast.Name)
+    ]
+
+
+class ModelProblem(Problem):
+    """The file's integers are parameters, and the model is the reference.
+
+    The weights belong to the model, and ModelNew gets the same. As in KernelBench it is in training
+    mode, so that batch norms take the batch's own statistics; but dropout is off, since a random
+    result has no right answer.
+    """
+
+    def __init__(self, module: ModuleType, path: Path) -> None:
+        super().__init__(plain_name(path), lambda: None, module.Model)
+        self.path = path
+        self.statements = ast.parse(path.read_bytes(), path).body
+        names = dict.fromkeys(
+            name for statement in self.statements for name in constants_in(statement)
+        )
+        sizes = {
+            name: getattr(module, name)
+            for name in names
+            if type(getattr(module, name, None)) is int
+        }
+        self.inputs = self.make_inputs
+        self.parameters = [
+            *(
+                parameter(name, size)
+                for name, size in sizes.items()
+                if name not in ("dtype", "init")
+            ),
+            parameter("dtype", torch.float32),
+            choice("init", "own", ["signed"]),
+        ]
+        # The other sizes depend on each other in ways that only the model knows.
+        least = "" if b"BatchNorm" in path.read_bytes() else "1,"  # which needs a second value
+        batch = f"batch_size={least}3 " if "batch_size" in sizes else ""
+        both = "init=own,signed"
+        self.suites = {
+            "smoke": f"{batch.replace(',3', '')}{both}",
+            "standard": both,
+            "full": both,
+            "awkward": batch + both,
+            "own_sizes": both,
+        }
+        self.last_model: tuple[Mapping[str, Any], Any] | None = None
+
+    def scope(self, params: Mapping[str, Any]) -> dict[str, Any]:
+        """The file run again, so that sizes which it derives follow the parameters."""
+        scope: dict[str, Any] = {"__name__": self.name, "__file__": str(self.path)}
+        for statement in self.statements:
+            exec(compile(ast.Module([statement], []), self.path, "exec"), scope)
+            own = set(constants_in(statement)) - {"dtype", "init"}
+            scope.update({name: params[name] for name in own & params.keys()})
+        return scope
+
+    def make_inputs(self, **params: Any) -> dict[str, Any]:
+        """A model from KernelBench"""
+        made = self.scope(params)["get_inputs"]()
+        inputs = {}
+        for i, value in enumerate(made):
+            floating = torch.is_tensor(value) and value.is_floating_point()
+            signed = torch.randn_like(value) if floating and params["init"] == "signed" else value
+            inputs[f"x{i}"] = signed.to(params["dtype"]) if floating else value
+        return inputs
+
+    def build(self, model_class: Any, params: Mapping[str, Any], device: str) -> Any:
+        scope = self.scope(params)
+
+        def made(kind: Any) -> Any:
+            with seeded(WEIGHT_SEED):
+                return kind(*scope["get_init_inputs"]()).requires_grad_(False)
+
+        original = made(scope["Model"])
+        model = made(model_class) if model_class else original
+        settle_weights(original, model if model_class else None)
+        for layer in model.modules():
+            if "Dropout" in type(layer).__name__:
+                layer.eval()
+        return model.to(device, params["dtype"])
+
+    def reference_for(self, params: Mapping[str, Any]) -> Callable[..., Any]:
+        # It is built for real, also where the caller only wants shapes or a trace.
+        if self.last_model is None or self.last_model[0] != params:
+            with (
+                torch._C.DisableTorchFunction(),
+                torch.utils._python_dispatch._disable_current_modes(),
+            ):
+                self.last_model = (dict(params), self.build(None, params, "cpu"))
+        return functools.partial(run_model, self.last_model[1])
+
+    def variant_of(self, name: str, model_class: Any, device: str) -> Variant:
+        def prepare(params: Mapping[str, Any]) -> Callable[..., Any]:
+            model = self.build(model_class, params, "cuda" if device == "gpu" else "cpu")
+            return functools.partial(run_model, model)
+
+        idea = "the solution" if model_class else "the problem's own model, in eager PyTorch"
+        return Variant(self.name, name, prepare, device, arrays="torch", idea=idea, prepares=True)
+
+
+def run_model(model: Any, *inputs: Any) -> Any:
+    with torch.no_grad():
+        return model(*inputs)

@@ -1,0 +1,1 @@
+"""PyTorch, NumPy, CuPy and Numba: their arrays, generators and switches."""

@@ -1,0 +1,101 @@
+#include "run/host.hpp"
+
+#include <cstdlib>
+#include <utility>
+
+#include "base/text.hpp"
+#include "plugins/host.hpp"
+#include "plugins/installation.hpp"
+
+namespace assay {
+namespace {
+
+// With a file in Python it is the user's interpreter, which gets the files at once, to import them
+// while others compile.
+Words host_command(const std::vector<UsersFile>& files) {
+  Words scripts;
+  for (const UsersFile& file : files) {
+    if (is_script(file.path)) scripts.push_back(file.path);
+  }
+  if (scripts.empty()) return {installation().program, kHostCommand};
+  const char* chosen = std::getenv("ASSAY_PYTHON");
+  const std::string name = chosen != nullptr && *chosen != '\0' ? chosen : "python3";
+  const auto interpreter = find_program(name);
+  if (!interpreter)
+    throw MachineError(
+        name + " was not found: a .py file needs Python. Set ASSAY_PYTHON to an interpreter");
+  scripts.insert(scripts.begin(),
+                 {*interpreter, installation().package / "_host.py", installation().library});
+  return scripts;
+}
+
+// Google Benchmark would take its flags from them.
+void hide_benchmark_variables() {
+  Words names;
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (text.starts_with("BENCHMARK_")) names.emplace_back(text.substr(0, text.find('=')));
+  }
+  for (const std::string& name : names) unsetenv(name.c_str());
+}
+
+}  // namespace
+
+GpuSurvey survey_apart() {
+  return answer_to<GpuSurvey>(Job{{}, Task::kSurvey}, Child(host_command({})));
+}
+
+Host::Host(PluginRequest request, Tell tell)
+    : request_(std::move(request)), tell_(std::move(tell)), files_(request_.all_files()) {}
+
+void Host::start() {
+  catch_interrupts();
+  hide_benchmark_variables();
+  auto process = std::make_unique<Child>(host_command(files_));
+  if (!built_) built_ = build_plugins(request_, tell_);
+  Load load = built_->load;
+  load.will_fork = true;
+  Catalog catalog;
+  if (const auto loss = process->ask(load, keeping(catalog))) {
+    Words names;
+    for (const UsersFile& file : files_) names.push_back(file.path);
+    throw InputError("cannot load " +
+                     (names.empty() ? "the built-in problems" : join(names, ", ")) + ": " +
+                     loss->verdict.reason);
+  }
+  if (!catalog_) catalog_ = catalog;
+  catalog_->can_fork = catalog.can_fork;
+  process_ = std::move(process);
+}
+
+const Catalog& Host::catalog() {
+  if (!catalog_) start();
+  return *catalog_;
+}
+
+std::unique_ptr<Child> Host::new_worker() {
+  if (process_ && catalog().can_fork) {
+    if (auto worker = process_->fork()) return worker;
+    process_.reset();
+  }
+  if (!process_) start();
+  if (!catalog().can_fork) return std::move(process_);
+  if (auto worker = process_->fork()) return worker;
+  throw MachineError("the host has ended before it could start a worker");
+}
+
+std::unique_ptr<Child> Host::new_worker_under(Words tool, int log) {
+  catalog();
+  for (std::string& word : host_command(files_)) tool.push_back(std::move(word));
+  auto worker = std::make_unique<Child>(tool, log);
+  // If that loses it, so will its first job.
+  worker->ask(built_->load);
+  return worker;
+}
+
+void Host::finish() {
+  constexpr double kPatienceS = 5;
+  if (const auto process = std::move(process_)) process->finish(kPatienceS);
+}
+
+}  // namespace assay
