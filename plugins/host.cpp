@@ -1,52 +1,20 @@
 #include "plugins/host.hpp"
 
-#include <dlfcn.h>
 #include <fcntl.h>
-#include <omp.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
-#include <filesystem>
-#include <new>
 
 #include "base/keeper.hpp"
-#include "plugins/installation.hpp"
+#include "plugins/forking.hpp"
 #include "plugins/load.hpp"
 #include "plugins/python/bridge.hpp"
 #include "worker/worker.hpp"
 
 namespace assay {
 namespace {
-
-template <class Function>
-Function* if_loaded(const std::string& library, const char* name) {
-  void* handle = dlopen(library.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-  return handle != nullptr ? reinterpret_cast<Function*>(dlsym(handle, name)) : nullptr;
-}
-
-// A fork can use neither the CUDA of its origin nor its other threads. OpenMP's can be sent away,
-// and some libraries send theirs when they see a fork.
-bool can_fork() {
-  constexpr int kNotInitialised = 3;
-  void* context = nullptr;
-  if (auto* current = if_loaded<int(void**)>("libcuda.so.1", "cuCtxGetCurrent");
-      current != nullptr && current(&context) != kNotInitialised)
-    return false;
-  for (const std::string& library : loaded_libraries()) {
-    if (std::filesystem::path(library).filename().string().find("omp") == std::string::npos)
-      continue;
-    if (auto* pause = if_loaded<int(omp_pause_resource_t)>(library, "omp_pause_resource_all"))
-      pause(omp_pause_hard);
-  }
-  std::fflush(nullptr);
-  const pid_t trial = fork();
-  if (trial == 0) _exit(0);
-  waitpid(trial, nullptr, 0);
-  return std::ranges::distance(std::filesystem::directory_iterator("/proc/self/task")) == 1;
-}
 
 // Returns in the host, and in the new worker, whose pipes are then the host's no more.
 bool fork_worker(const Fork& request) {
@@ -73,7 +41,7 @@ bool answer(const Message& request, const Channel& channel, Worker& worker) {
   if (const auto* fork = std::get_if<Fork>(&request)) return !fork_worker(*fork);
   if (const auto* load = std::get_if<Load>(&request)) {
     Catalog catalog = load_plugins(*load, {[&](const Doing& doing) { channel.send(doing); }});
-    catalog.can_fork = load->will_fork && can_fork();
+    if (load->will_fork) catalog.why_no_fork = prepare_to_fork();
     channel.send(std::move(catalog));
     return true;
   }

@@ -2,6 +2,7 @@ units += {'plugins': files(
   'build.cpp',
   'compile_cache.cpp',
   'compiler.cpp',
+  'forking.cpp',
   'host.cpp',
   'installation.cpp',
   'isolation.cpp',

@@ -64,7 +64,7 @@ void Host::start() {
                      loss->verdict.reason);
   }
   if (!catalog_) catalog_ = catalog;
-  catalog_->can_fork = catalog.can_fork;
+  catalog_->why_no_fork = catalog.why_no_fork;
   process_ = std::move(process);
 }
 
@@ -74,12 +74,15 @@ const Catalog& Host::catalog() {
 }
 
 std::unique_ptr<Child> Host::new_worker() {
-  if (process_ && catalog().can_fork) {
+  if (!catalog().why_no_fork.empty() && !process_ && !std::exchange(has_told_, true))
+    tell_("note: each worker loads the files again, since " + catalog().why_no_fork +
+          " while they loaded");
+  if (process_ && catalog().why_no_fork.empty()) {
     if (auto worker = process_->fork()) return worker;
     process_.reset();
   }
   if (!process_) start();
-  if (!catalog().can_fork) return std::move(process_);
+  if (!catalog().why_no_fork.empty()) return std::move(process_);
   if (auto worker = process_->fork()) return worker;
   throw MachineError("the host has ended before it could start a worker");
 }

@@ -39,6 +39,7 @@ class Host {
   std::optional<BuiltPlugins> built_;
   std::optional<Catalog> catalog_;
   std::unique_ptr<Child> process_;
+  bool has_told_ = false;  // why it cannot fork
 };
 
 }  // namespace assay

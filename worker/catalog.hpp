@@ -49,7 +49,7 @@ struct ProblemInfo {
 struct Catalog {
   std::vector<ProblemInfo> problems;
   std::map<std::string, std::string> details;  // for Context::details
-  bool can_fork = false;
+  std::string why_no_fork;                     // empty if the host can
 
   // Throws InputError, suggesting the nearest name.
   const ProblemInfo& named(const std::string& name) const;

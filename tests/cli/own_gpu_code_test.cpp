@@ -43,7 +43,9 @@ TEST_F(OwnGpuCode, ABrokenCopyOfABuiltInVariantIsWrong) {
   ASSAY_NEEDS_GPU();
   copy("kernels/jacobi/resident.cu", "copy.cu",
        {{"\"resident\"", "\"copy\""}, {"system.last[i] = line[i]", "system.last[i] = 42"}});
-  const Results results{{}, run("jacobi/resident jacobi/copy --with copy.cu --set cells=100")};
+  const Results results{{},
+                        run("jacobi/resident jacobi/copy --with copy.cu --set cells=100 -I" +
+                            source_path("kernels/jacobi").string())};
   EXPECT_EQ(case_of(results, "resident").verdict.status, Status::kPass);
   EXPECT_EQ(case_of(results, "copy").verdict.status, Status::kWrong);
 }
@@ -54,7 +56,8 @@ TEST_F(OwnGpuCode, WgmmaCompilesWithNoFlagAndUnderTune) {
   if (!run("gemm/wgmma" + sizes).at(0).timed()) GTEST_SKIP() << "it needs a Hopper GPU";
   copy("kernels/gemm/wgmma.cu", "copy.cu",
        {{"\"wgmma\"", "\"copy\""}, {"kStages = 4", "kStages = STAGES"}});
-  const auto cases = run("gemm/copy --with copy.cu --tune STAGES=3,4" + sizes);
+  const auto cases = run("gemm/copy --with copy.cu --tune STAGES=3,4 -I" +
+                         source_path("kernels/gemm").string() + sizes);
   EXPECT_EQ(std::ranges::count_if(cases, &CaseResult::timed), 2);
 }
 

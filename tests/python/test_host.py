@@ -27,11 +27,21 @@ def test_a_worker_after_a_crash_imports_nothing_again(assay_program, head):
     assert "importing" not in assay_program.last.stdout
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize(("use", "imports"), [("cuda.is_available()", 1), ("ones(1).cuda()", 3)])
+def test_only_a_file_that_uses_cuda_is_imported_again(assay_program, use, imports):
+    on_gpu = 'twice.variant(lambda x: x + x, name="fourth", arrays="torch")'
+    assay_program.write("twice.py", f"import torch; torch.{use}{TWICE}{on_gpu}")
+    assay_program.expect("validate --with twice.py --set n=8", {**VERDICTS, "fourth": PASS})
+    assert assay_program.last.stderr.count("importing") == imports
+
+
 def test_a_file_that_leaves_a_thread_running_gets_fresh_processes(assay_program):
     head = "import concurrent.futures as f; pool = f.ThreadPoolExecutor(1); pool.submit(int)"
     assay_program.write("twice.py", head + TWICE.replace("x + x", "pool.submit(sum, [x, x]).result()"))
     assay_program.expect("run --with twice.py --samples 2 --timeout 20", VERDICTS)
     assert assay_program.last.stderr.count("importing") == 3
+    assert assay_program.last.stderr.count("loads the files again, since a thread") == 1
 
 
 def test_what_a_file_does_at_exit_is_done_once_and_last(assay_program):

@@ -146,7 +146,7 @@ def test_read_only_results_pass_and_forks_and_a_lack_of_memory_crash(assay_progr
         @variant
         def shared(x): return mapped(x, "r+")
         @variant
-        def squares(x): return x[:, None] + x
+        def greedy(x): return np.empty(2**55)
         @variant
         def pooled(x):
             multiprocessing.get_context("fork").Pool(1).apply(abs, [1])
@@ -156,7 +156,7 @@ def test_read_only_results_pass_and_forks_and_a_lack_of_memory_crash(assay_progr
     verdicts = {
         "read_only": ("pass", ""),
         "shared": ("pass", ""),
-        "squares": ("crashed", "out of memory"),
+        "greedy": ("crashed", "out of memory"),
         "pooled": ("crashed", "SIGABRT"),
     }
     assay_program.expect("run --with odd.py --samples 2 --timeout 30", verdicts)
