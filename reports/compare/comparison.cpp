@@ -22,10 +22,10 @@ namespace {
 // moves. Within one it does not, but it ticks only every 32 ns.
 constexpr double kLeastDifferenceS = 1e-6;
 constexpr double kLeastPairedDifferenceS = 1e-7;
-constexpr double kLeastKernelDifferenceS = 3e-7;
+constexpr double kLeastKernelDifferenceS = 7e-7;
 
 // Two processes of equal code rarely differ by more than these.
-constexpr double kHostNoise = 0.5;  // where the host's speed is part of the time
+constexpr double kHostNoise = 0.6;  // where the host's speed is part of the time
 constexpr double kGatedNoise = 0.2;
 constexpr double kKernelNoise = 0.05;
 

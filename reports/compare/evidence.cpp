@@ -96,11 +96,17 @@ Evidence evidence_of_cases(const Measurement& before, const Measurement& after,
                            Sensitivity sensitivity) {
   Evidence evidence = evidence_of_processes(before.medians_s, after.medians_s, sensitivity);
   const bool changed = evidence.change == Change::kSlower || evidence.change == Change::kFaster;
-  if (changed && before.medians_s.size() == 1 && after.medians_s.size() == 1 &&
-      quartiles_overlap(before.result->samples_s, after.result->samples_s)) {
+  if (!changed || before.medians_s.size() > 1 || after.medians_s.size() > 1) return evidence;
+  const std::vector<double>& old_s = before.result->samples_s;
+  const std::vector<double>& new_s = after.result->samples_s;
+  if (quartiles_overlap(old_s, new_s))
     return undecided(evidence, "the interquartile ranges overlap");
-  }
-  return evidence;
+  if (old_s.empty() || new_s.empty()) return evidence;
+  // A disturbance only adds time, and so moves these the least.
+  const auto [quick_s, slow_s] = std::minmax({std::ranges::min(old_s), std::ranges::min(new_s)});
+  if (slow_s - quick_s >= sensitivity.unseen_noise * quick_s) return evidence;
+  return undecided(evidence, fmt::format("the fastest samples are within {:g}%",
+                                         100 * sensitivity.unseen_noise));
 }
 
 Evidence evidence_of_pairs(const std::vector<double>& before_s, const std::vector<double>& after_s,

@@ -37,9 +37,12 @@ Series on_cpu(double time_s, int threads = 2, const std::string& cpu = "Chip") {
   return series_of(results);
 }
 
-TEST(Compare, OneProcessOnTheHostMustBeHalfAsSlowAgain) {
-  EXPECT_EQ(outcome(on_cpu(1), on_cpu(1.49)), "inconclusive passes");
-  EXPECT_EQ(outcome(on_cpu(1), on_cpu(1.51)), "slower fails");
+TEST(Compare, OneProcessOnTheHostMustBeSlowerByTheMargin) {
+  EXPECT_EQ(outcome(on_cpu(1), on_cpu(1.59)), "inconclusive passes");
+  EXPECT_EQ(outcome(on_cpu(1), on_cpu(1.61)), "slower fails");
+  Series disturbed = on_cpu(2);
+  disturbed.results.cases[0].samples_s = {1.2, 2, 2, 2, 2};
+  EXPECT_EQ(outcome(on_cpu(1), disturbed), "inconclusive passes");
   EXPECT_EQ(outcome(on_cpu(1), on_cpu(1.11), {.threshold = 0.1}), "slower fails");
 }
 

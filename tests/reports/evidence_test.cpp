@@ -82,7 +82,7 @@ TEST(SimulatedProcesses, OneASideRaisesUnderOneAlarmInTwentyAndCatchesADoubling)
     });
   };
   EXPECT_LT(10 * of_one(1).slower, 0.05);
-  EXPECT_GT(of_one(2).slower, 0.98);
+  EXPECT_GT(of_one(2).slower, 0.95);
 }
 
 TEST(SimulatedPairs, CatchOnePercentNineteenTimesInTwenty) {
