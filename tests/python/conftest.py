@@ -17,6 +17,7 @@ sys.path.insert(0, str(ROOT / "python"))
 
 class Program:
     root = ROOT
+    build = BUILD
 
     def __init__(self, folder):
         self.folder = folder
