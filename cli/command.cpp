@@ -152,10 +152,7 @@ int dispatch(std::vector<std::string> words) {
   };
   if (additions.at(command)) additions.at(command)(plugins);
   Host host(plugins, print_message);
-  const int code =
-      actions.at(command)({command_line, print_result, print_message, host, passed_on});
-  host.finish();
-  return code;
+  return actions.at(command)({command_line, print_result, print_message, host, passed_on});
 }
 
 void print_result(std::string_view text) {

@@ -37,8 +37,8 @@ int devices(Host& host, bool require_gpu) {
   const GpuSurvey survey = survey_apart();
   bool usable = false;
   for (const Gpu& gpu : survey.gpus)
-    usable |=
-        print_gpu(host, std::to_string(gpu.index), gpu.index == choose_gpu(survey, "")->index);
+    usable |= print_gpu(host, std::to_string(gpu.index),
+                        gpu.index == choose_gpu(survey, "").value().index);
   if (!survey.why_none.empty()) {
     print_result(fmt::format("No GPU: {}, so only the cpu variants run.\n  To change that, {}.\n",
                              survey.why_none, survey.remedy));

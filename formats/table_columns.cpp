@@ -86,7 +86,8 @@ std::size_t unnamed_at_left(const Head& head, const Header& header, const Places
   const Trend& lead = trends[0];
   const bool is_wider = first.size() > names && (most + 1 < names || trends[names].has_number);
   if (lead.has_number && !lead.is_whole && !lead.is_steady()) return 0;
-  if (!is_wider && !(may_hide && (lead.counts() || lead.rows == 1))) return 0;
+  const bool may_be_hidden = may_hide && (lead.counts() || lead.rows == 1);
+  if (!is_wider && !may_be_hidden) return 0;
   const bool is_spaced = (head.separator == ' ' || head.separator == '\t') && filled > names;
   const bool is_index = is_spaced && lead.counts() && lead.last <= lead.rows && !lead.has_twin;
   const bool is_sure = trends[least].has_number ? is_index && least == 0 : is_index || least == 0;

@@ -63,7 +63,7 @@ Header header_with(const Line& line, char separator, const TableInput& wanted) {
   }
   header.names.resize(filled_width(cells));
   // Point clouds carry colours as r, g, b, and that r is no radius.
-  const auto red = std::find(header.names.rbegin(), header.names.rend(), "r");
+  const auto red = std::ranges::find(header.names.rbegin(), header.names.rend(), "r");
   const bool has_others = has_any(header.names, " g ") && has_any(header.names, " b ");
   if (has_others && red != header.names.rend() && column_named("g", wanted) == kNone) *red = "red";
   for (std::size_t i = 0; i < wanted.columns.size(); ++i) {

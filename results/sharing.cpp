@@ -140,8 +140,9 @@ Results fit_to_share(Results results) {
 
   const auto clean = [&](std::string& text) {
     for (const std::string& secret : secrets) {
-      text = secret.size() >= kShortestToFind ? with_replaced(text, secret, "***")
-                                              : with_replaced(text, "=" + secret, "=***");
+      const bool is_long = secret.size() >= kShortestToFind;
+      const std::string sought = is_long ? secret : "=" + secret;
+      text = with_replaced(text, sought, is_long ? "***" : "=***");
     }
     text = without_home(std::move(text));
   };
@@ -159,7 +160,7 @@ Results fit_to_share(Results results) {
     }
     std::ranges::for_each(result.warnings, clean);
     for (KernelTime& kernel : result.kernels) clean(kernel.name);
-    if (result.counters) result.counters->report = without_home(result.counters->report);
+    if (auto& counters = result.counters) counters->report = without_home(counters->report);
   }
   return results;
 }

@@ -178,6 +178,16 @@ int run_into(const fs::path& file, const RunOptions& options, Session& session,
   return session.exit_code(!others_may_check);
 }
 
+void count_failures(const std::vector<CaseResult>& all, std::size_t processes,
+                    const Invocation& invocation) {
+  std::map<std::string, int> failures;
+  for (const CaseResult& result : all) {
+    if (is_failure(result.verdict.status)) ++failures[result.id];
+  }
+  for (const auto& [id, count] : failures)
+    invocation.print(fmt::format("{} failed in {} of the {} processes\n", id, count, processes));
+}
+
 // For the last shard to end.
 int exit_code_of_all_shards(const RunOptions& options, const Invocation& invocation) {
   try {
@@ -203,7 +213,7 @@ int run_benchmarks(RunOptions options, const Invocation& invocation) {
 
   Plan plan;
   int exit_code = kAllWell;
-  std::map<std::string, int> failures;  // by case
+  std::vector<CaseResult> all;
   try {
     for (const fs::path& file : files) {
       if (file != files.front()) invocation.host.finish();
@@ -218,17 +228,13 @@ int run_benchmarks(RunOptions options, const Invocation& invocation) {
       }
       const int own = run_into(file, options, session, plan);
       if (exit_code != kVerdictFailed && own != kAllWell) exit_code = own;
-      for (const CaseResult& result : session.results.cases) {
-        if (files.size() > 1 && is_failure(result.verdict.status)) ++failures[result.id];
-      }
+      std::ranges::move(session.results.cases, std::back_inserter(all));
     }
   } catch (const Interrupted&) {
     write_page(options.out, invocation);
     throw;
   }
-  for (const auto& [id, count] : failures) {
-    invocation.print(fmt::format("{} failed in {} of the {} processes\n", id, count, files.size()));
-  }
+  if (files.size() > 1) count_failures(all, files.size(), invocation);
   write_page(options.out, invocation);
   if (!options.gbench_out.empty())
     write_file(options.gbench_out, series_gbench_json(read_series(options.out)));

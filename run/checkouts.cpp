@@ -28,7 +28,8 @@ int lock_of(const fs::path& folder, int how) {
 // left goes. Empty where the cache has no locks, or cannot be written.
 fs::path place_in_cache() {
   const auto all = cache_folder("revisions");
-  const int door = all ? lock_of(*all, 0) : -1;
+  if (!all) return {};
+  const int door = lock_of(*all, 0);
   if (door < 0) return {};
   std::error_code ignored;
   for (const fs::path& other : std::set<fs::path>(fs::directory_iterator(*all, ignored), {})) {

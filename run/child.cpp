@@ -42,9 +42,9 @@ Loss thrown(const Failure& failure, Doing during) {
 Child::Child() : channel_(std::exchange(up_.reading, -1), std::exchange(down_.writing, -1)) {}
 
 Child::Child(const std::vector<std::string>& command, int log) : Child() {
-  process_.emplace(command, std::map<int, int>{{STDOUT_FILENO, log},
-                                               {kChildReads, down_.reading},
-                                               {kChildWrites, up_.writing}});
+  process_ = std::make_unique<Process>(command, std::map<int, int>{{STDOUT_FILENO, log},
+                                                                   {kChildReads, down_.reading},
+                                                                   {kChildWrites, up_.writing}});
   let_go_of_its_ends();
 }
 
@@ -55,7 +55,7 @@ std::unique_ptr<Child> Child::fork() {
                path_of_descriptor(report.writing)}))
     return nullptr;
   close(std::exchange(report.writing, -1));
-  worker->process_.emplace(std::exchange(report.reading, -1));
+  worker->process_ = std::make_unique<Process>(std::exchange(report.reading, -1));
   worker->let_go_of_its_ends();
   return worker;
 }

@@ -57,7 +57,7 @@ class Child {
   Pipe down_;
   Pipe up_;
   Channel channel_;
-  std::optional<Process> process_;
+  std::unique_ptr<Process> process_;
 };
 
 // Of a Child or a Supervisor. Throws MachineError if the process is lost.

@@ -48,6 +48,14 @@ GpuSurvey survey_apart() {
 Host::Host(PluginRequest request, Tell tell)
     : request_(std::move(request)), tell_(std::move(tell)), files_(request_.all_files()) {}
 
+Host::~Host() {
+  try {
+    finish();
+  } catch (const std::exception&) {
+    process_.reset();  // after an interrupt it gets no time to tidy up
+  }
+}
+
 void Host::start() {
   catch_interrupts();
   hide_benchmark_variables();
@@ -70,7 +78,7 @@ void Host::start() {
 
 const Catalog& Host::catalog() {
   if (!catalog_) start();
-  return *catalog_;
+  return catalog_.value();
 }
 
 std::unique_ptr<Child> Host::new_worker() {
@@ -92,7 +100,7 @@ std::unique_ptr<Child> Host::new_worker_under(Words tool, int log) {
   for (std::string& word : host_command(files_)) tool.push_back(std::move(word));
   auto worker = std::make_unique<Child>(tool, log);
   // If that loses it, so will its first job.
-  worker->ask(built_->load);
+  worker->ask(built_.value().load);
   return worker;
 }
 

@@ -19,6 +19,9 @@ GpuSurvey survey_apart();
 class Host {
  public:
   Host(PluginRequest request, Tell tell);
+  Host(const Host&) = delete;
+  Host& operator=(const Host&) = delete;
+  ~Host();
 
   const PluginRequest& request() const { return request_; }
   const Catalog& catalog();

@@ -13,6 +13,24 @@
 #include "validate/reference_store.hpp"
 
 namespace assay {
+namespace {
+
+void show(const Doing& doing, Progress& progress, WallTime& wall_time) {
+  wall_time.begin(doing.activity);
+  const std::string who = doing.variant.name.empty() ? "" : doing.variant.shown() + ": ";
+  progress.detail(doing.activity == Activity::kSampling ? "timing" : who + doing.text);
+  progress.tick();
+}
+
+std::string why_too_large(const std::vector<CaseResult>& cases) {
+  for (const CaseResult& result : cases) {
+    if (result.mishap == Mishap::kOutOfMemory && result.verdict.status == Status::kSkipped)
+      return result.verdict.reason;
+  }
+  return "";
+}
+
+}  // namespace
 
 void WorkloadOptions::settle_selectors(const Invocation& invocation) {
   const Catalog& catalog = invocation.host.catalog();
@@ -71,12 +89,7 @@ void Session::run(const Plan& plan, Job job,
   const auto hears = [&](const Message& message) {
     if (const auto* read = std::get_if<FileRead>(&message))
       note_file_read(read->path, results.context);
-    const auto* doing = std::get_if<Doing>(&message);
-    if (doing == nullptr) return;
-    wall_time.begin(doing->activity);
-    const std::string who = doing->variant.name.empty() ? "" : doing->variant.shown() + ": ";
-    progress.detail(doing->activity == Activity::kSampling ? "timing" : who + doing->text);
-    progress.tick();
+    if (const auto* doing = std::get_if<Doing>(&message)) show(*doing, progress, wall_time);
   };
   for (const PlannedWorkload& planned : plan) {
     progress.step(planned.name());
@@ -85,11 +98,8 @@ void Session::run(const Plan& plan, Job job,
       progress.clear();
       wall_time.begin(std::nullopt);
       if (job.task == Task::kTime) results.context.details["wall_time"] = wall_time.text();
-      for (const CaseResult& result : done) {
-        if (planned.user_sized && result.mishap == Mishap::kOutOfMemory &&
-            result.verdict.status == Status::kSkipped)
-          too_large_ = result.verdict.reason;
-      }
+      if (const std::string why = why_too_large(done); planned.user_sized && !why.empty())
+        too_large_ = why;
       results.cases.insert(results.cases.end(), done.begin(), done.end());
       const auto latest = std::span(results.cases).last(done.size());
       if (latest.size() == planned.cases.size()) fail_hopeless_tunings(latest, results.cases);
@@ -131,7 +141,7 @@ std::vector<int> capabilities_for(const std::string& device, bool any_rank) {
   const GpuSurvey survey = survey_apart();
   std::vector<int> capabilities;
   for (const Gpu& gpu : survey.gpus) {
-    if (device.empty() ? any_rank || gpu.index == choose_gpu(survey, "")->index
+    if (device.empty() ? any_rank || gpu.index == choose_gpu(survey, "").value().index
                        : device == std::to_string(gpu.index))
       capabilities.push_back(gpu.capability);
   }

@@ -37,8 +37,8 @@ VariantId named_variant(const ProblemInfo& problem, const PlannedWorkload& plann
     return {name};
   const auto named = std::ranges::find(planned.cases, name, &CaseResult::variant);
   if (named == planned.cases.end()) {
-    std::vector<std::string> names;
-    for (const CaseResult& one : planned.cases) names.push_back(one.variant);
+    std::vector<std::string> names(planned.cases.size());
+    std::ranges::transform(planned.cases, names.begin(), &CaseResult::variant);
     throw InputError(fmt::format("{} has no variant '{}' in this build. Did you mean '{}'?",
                                  problem.name, name, nearest_name(name, names)));
   }
@@ -49,6 +49,30 @@ VariantId named_variant(const ProblemInfo& problem, const PlannedWorkload& plann
     throw InputError(
         fmt::format("{}/{} declines this workload: {}", problem.name, name, named->verdict.reason));
   return named->variant_id();
+}
+
+CaseResult follow(const Job& job, const std::string& id, StagedCase& staged, Session& session) {
+  std::optional<Progress> progress;
+  CaseResult result;
+  int slices = 0;
+  const auto hears = [&](const Message& message) {
+    if (const auto* step = std::get_if<Step>(&message)) {
+      if (!progress) progress.emplace(std::vector<double>(step->steps, 1));
+      progress->step(id);
+      // A name that is taken shows after the first slice, and need not wait for the last.
+      if (++slices == 2) staged.claim_written();
+    } else if (const auto* printed = std::get_if<Printed>(&message)) {
+      if (progress) progress->clear();
+      session.invocation.print(printed->text);
+    } else if (const auto* concluded = std::get_if<CaseResult>(&message)) {
+      result = *concluded;
+    }
+  };
+  const auto idles = [&] {
+    if (progress) progress->tick();
+  };
+  if (const auto loss = session.supervisor.ask(job, {hears, idles})) result.verdict = loss->verdict;
+  return result;
 }
 
 }  // namespace
@@ -79,27 +103,8 @@ int run_simulation(SimulateOptions options, const Invocation& invocation) {
   job.out = staged.place();
 
   const std::string id = planned.id_of(job.variants[0].shown());
-  std::optional<Progress> progress;
-  CaseResult result;
-  int slices = 0;
-  const auto hears = [&](const Message& message) {
-    if (const auto* step = std::get_if<Step>(&message)) {
-      if (!progress) progress.emplace(std::vector<double>(step->steps, 1));
-      progress->step(id);
-      // A name that is taken shows after the first slice, and need not wait for the last.
-      if (++slices == 2) staged.claim_written();
-    } else if (const auto* printed = std::get_if<Printed>(&message)) {
-      if (progress) progress->clear();
-      invocation.print(printed->text);
-    } else if (const auto* concluded = std::get_if<CaseResult>(&message)) {
-      result = *concluded;
-    }
-  };
-  const auto loss = session.supervisor.ask(job, {hears, [&] {
-                                                   if (progress) progress->tick();
-                                                 }});
-  const Verdict& verdict = loss ? loss->verdict : result.verdict;
-  progress.reset();
+  const CaseResult result = follow(job, id, staged, session);
+  const Verdict& verdict = result.verdict;
   if (verdict.status == Status::kPass) {
     staged.commit();
     invocation.tell(fmt::format("wrote {}. To judge its output: assay check {}", options.out,

@@ -20,11 +20,11 @@ import torch
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "python"))
 
+from assay.api.references import Solved
+from assay.api.testing import verdict_on
+from assay.bridge.scripts import import_script
 from assay.formats.kernelbench import ModelProblem, run_model
 from assay.frameworks.needs import set_precision
-from assay.api.references import Solved
-from assay.bridge.scripts import import_script
-from assay.api.testing import verdict_on
 from assay.tracing import Solution, solve
 
 MOST_BATCH = 4

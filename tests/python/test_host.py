@@ -38,7 +38,9 @@ def test_only_a_file_that_uses_cuda_is_imported_again(assay_program, use, import
 
 def test_a_file_that_leaves_a_thread_running_gets_fresh_processes(assay_program):
     head = "import concurrent.futures as f; pool = f.ThreadPoolExecutor(1); pool.submit(int)"
-    assay_program.write("twice.py", head + TWICE.replace("x + x", "pool.submit(sum, [x, x]).result()"))
+    assay_program.write(
+        "twice.py", head + TWICE.replace("x + x", "pool.submit(sum, [x, x]).result()")
+    )
     assay_program.expect("run --with twice.py --samples 2 --timeout 20", VERDICTS)
     assert assay_program.last.stderr.count("importing") == 3
     assert assay_program.last.stderr.count("loads the files again, since a thread") == 1
@@ -79,7 +81,8 @@ def test_three_variants_may_each_have_the_most_settings(assay_program):
     tuned = """
 for name in "abc":
     tune = {"ROWS_OF_A_BLOCK": range(16), "COLUMNS_OF_A_BLOCK": range(16)}
-    twice.variant(lambda x, ROWS_OF_A_BLOCK, COLUMNS_OF_A_BLOCK: x + x, name=name, device="cpu", tune=tune)
+    declare = twice.variant(name=name, device="cpu", tune=tune)
+    declare(lambda x, ROWS_OF_A_BLOCK, COLUMNS_OF_A_BLOCK: x + x)
 """
     assay_program.write("tuned.py", TWICE + tuned)
     [problem] = json.loads(assay_program("list twice --json --with tuned.py").stdout)["problems"]

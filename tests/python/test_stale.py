@@ -60,7 +60,10 @@ def test_ab_calls_nothing_fixed_by_a_problem_that_the_revision_lacks(assay_progr
     subprocess.run(git, shell=True, cwd=assay_program.folder, check=True)
     assay_program.write("mine.py", variant.format(3))
     assay_program.write("moved.py", SCALED.format("3, 1e-6, 0"))
-    assert compared(assay_program, "HEAD:mine.py mine.py --with moved.py")[:2] == (1, "incomparable")
+    assert compared(assay_program, "HEAD:mine.py mine.py --with moved.py")[:2] == (
+        1,
+        "incomparable",
+    )
 
 
 def test_ab_samples_on_past_a_stall(assay_program):

@@ -243,7 +243,7 @@ TEST(Compare, AnIncompleteNewFailsAndAnIncompleteOldIsNoted) {
 }
 
 TEST(Compare, ACaseThatOldNeverReachedOrASideOfTwoCommitsFails) {
-  Results first = results_of({timed_case("plain", {1})});
+  const Results first = results_of({timed_case("plain", {1})});
   Results second = first;
   const Series both = series_of(results_of({timed_case("plain", {1}), timed_case("tuned", {9})}));
   second.context.complete = false;

@@ -16,9 +16,9 @@ from ..frameworks.arrays import (
     to_host,
     why_unreadable,
 )
+from ..library import library
 from .calling import named_outputs
 from .declarations import tolerance_of
-from ..library import library
 from .references import NoBoundError, Solved, solve
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import contextlib
 from typing import Any
 
-from ..frameworks.arrays import form_of, is_array, is_tensor
 from ..api.calling import parameters_in
 from ..api.declarations import Problem, Variant
 from ..errors import UsageError
+from ..frameworks.arrays import form_of, is_array, is_tensor
 from .workloads import Description, Forms, Workload
 
 

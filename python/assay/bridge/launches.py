@@ -9,6 +9,9 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from ..api.calling import arguments_for
+from ..api.declarations import Variant
+from ..errors import OutputError
 from ..frameworks.arrays import (
     Buffer,
     buffer_of,
@@ -20,12 +23,9 @@ from ..frameworks.arrays import (
     view,
     why_unreadable,
 )
-from ..api.calling import arguments_for
-from ..api.declarations import Variant
-from ..errors import OutputError
 from ..frameworks.needs import require_gpu, set_precision
-from .namespaces import Namespace
 from ..frameworks.ownership import is_scratch
+from .namespaces import Namespace
 from .workloads import Workload
 
 # The libraries that a function may use, and whose arrays it then wants.

@@ -58,7 +58,7 @@ class Loaded:
         self.gpu_reference = False
 
     def key_of(self, name: str, old: bool = False) -> str | None:
-        """That of the first problem of this name, which is the new version's, or else of the old."""
+        """Of the first problem of this name, which is the new version's, or else of the old."""
         keys = [key for key, (one, _) in self.problems.items() if one.name == name]
         of_old = [key for key in keys if old and self.problems[key][1] in self.old_files]
         return next(iter(of_old + keys), None)

@@ -13,8 +13,8 @@ from types import ModuleType
 from ..api import declarations
 from ..api.declarations import Problem, Variant
 from ..errors import PACKAGE
-from .namespaces import INSTALLED, Namespace, file_of, namespace_of
 from ..frameworks.seeding import IMPORT_SEED, seeded
+from .namespaces import INSTALLED, Namespace, file_of, namespace_of
 
 
 @dataclass

@@ -10,16 +10,16 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ..frameworks.arrays import Buffer, bytes_of, form_of, store, view
 from ..api.declarations import Problem
-from .declaring import arrays_declared, forms_in, try_describing
-from ..errors import failure_of, users_traceback
-from ..frameworks.needs import require_gpu, require_tracing
-from .launches import Launch
 from ..api.parameters import Value
 from ..api.references import NoBoundError, Reference, Solved, solve, work_of
-from .loading import Loaded
+from ..errors import failure_of, users_traceback
+from ..frameworks.arrays import Buffer, bytes_of, form_of, store, view
+from ..frameworks.needs import require_gpu, require_tracing
 from ..frameworks.seeding import seeded
+from .declaring import arrays_declared, forms_in, try_describing
+from .launches import Launch
+from .loading import Loaded
 from .workloads import Forms, Workload
 
 Params = Mapping[str, Value]

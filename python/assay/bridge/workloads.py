@@ -8,11 +8,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..frameworks.arrays import ELEMENT_BYTES, form_of, is_array, is_tensor
 from ..api.calling import POSITIONAL, call, named_outputs, parameters_in
 from ..api.declarations import Problem
-from ..errors import UsageError
 from ..api.parameters import Value
+from ..errors import UsageError
+from ..frameworks.arrays import ELEMENT_BYTES, form_of, is_array, is_tensor
 
 Forms = dict[str, dict[str, Any]]  # by array: its dtype and shape
 

@@ -51,7 +51,11 @@ def counterparts(model: Any, solution: Any) -> dict[str, Any]:
     # A layer that was inlined may have taken the name of another weight.
     match_by_value([name for name in own if name not in left and not is_constant(own[name])])
     for name, tensor in own.items():
-        if name not in found and name in left and left[name].squeeze().shape == tensor.squeeze().shape:
+        if (
+            name not in found
+            and name in left
+            and left[name].squeeze().shape == tensor.squeeze().shape
+        ):
             found[name] = left.pop(name)
     match_by_value([name for name in own if name not in found])
     # One that has these values already may have rearranged them, as by a transpose.
