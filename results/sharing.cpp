@@ -114,6 +114,12 @@ void hide_definitions(std::string& word, std::set<std::string>& secrets) {
   }
 }
 
+void hide_secret(std::string& text, const std::string& secret) {
+  constexpr std::size_t kShortestToFind = 6;  // a shorter one appears elsewhere by chance
+  text = secret.size() >= kShortestToFind ? with_replaced(text, secret, "***")
+                                          : with_replaced(text, "=" + secret, "=***");
+}
+
 }  // namespace
 
 std::string without_home(std::string text) {
@@ -123,7 +129,6 @@ std::string without_home(std::string text) {
 }
 
 Results fit_to_share(Results results) {
-  constexpr std::size_t kShortestToFind = 6;  // a shorter one appears elsewhere by chance
   Context& context = results.context;
   std::set<std::string> secrets;
   std::vector<std::string> words = shell_words(context.command);
@@ -139,11 +144,7 @@ Results fit_to_share(Results results) {
   if (is_changed) context.command = join(words, " ");
 
   const auto clean = [&](std::string& text) {
-    for (const std::string& secret : secrets) {
-      const bool is_long = secret.size() >= kShortestToFind;
-      const std::string sought = is_long ? secret : "=" + secret;
-      text = with_replaced(text, sought, is_long ? "***" : "=***");
-    }
+    for (const std::string& secret : secrets) hide_secret(text, secret);
     text = without_home(std::move(text));
   };
   clean(context.label);

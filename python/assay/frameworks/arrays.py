@@ -9,8 +9,8 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from .dlpack import Bytes
 from ..errors import Unsupported
+from .dlpack import Bytes
 
 Buffer = Mapping[str, Any]  # address, dtype and shape
 
