@@ -129,6 +129,9 @@ foreach name, unit_sources : units + built_in_units
   # Only these hold hot loops. Under a sanitizer, they alone are worth optimising.
   hot = name in ['base', 'core', 'layouts', 'judge', 'reference', 'host_kernels']
   level = not hot and get_option('optimization') == '3' ? ['optimization=2'] : []
+  if level != [] and name in ['plugins', 'python_bridge', 'run', 'worker']
+    level = ['optimization=1']  # they only wait, and compile a quarter quicker
+  endif
   if hot and get_option('b_sanitize') != 'none'
     level = ['optimization=1']
   endif
