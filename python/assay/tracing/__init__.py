@@ -1,6 +1,7 @@
 """A bound for each element, derived from a PyTorch reference. See docs/traced-bound.md."""
 
-from .refusals import NoRule, TooLarge
+from .refusals import NoRule, Random, TooLarge
 from .solution import Solution, solve
+from .traced import ACCURACIES, Part, Traced
 
-__all__ = ["NoRule", "Solution", "TooLarge", "solve"]
+__all__ = ["ACCURACIES", "NoRule", "Part", "Random", "Solution", "TooLarge", "Traced", "solve"]

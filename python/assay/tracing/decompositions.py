@@ -17,7 +17,7 @@ from torch._decomp import decomposition_table
 from . import layers
 from .formats import is_narrow, working_type
 from .graph import Arguments, bind, name_of
-from .refusals import NoRule
+from .refusals import NoRule, Random
 from .rules import RULES
 
 aten = torch.ops.aten
@@ -37,7 +37,7 @@ def expose(op: Any, args: Sequence[Any], kwargs: Arguments) -> Any:
 def lower(op: Any, args: Sequence[Any], kwargs: Arguments) -> Any:
     name = name_of(op)
     if torch.Tag.nondeterministic_seeded in op.tags:
-        raise NoRule(f"no rule for {name}: its result is random. Is a module not in eval()?")
+        raise Random(f"no rule for {name}: its result is random. Is a module not in eval()?")
     if op._schema.is_mutable:
         return NotImplemented
     if name in TABLE:

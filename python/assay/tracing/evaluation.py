@@ -29,9 +29,12 @@ class Piece:
     def length(self, size: int) -> int:
         return size // self.rows * self.count
 
+    def start(self, size: int) -> int:
+        return size // self.rows * self.first
+
     def of(self, tensor: Tensor, dim: int) -> Tensor:
         size = tensor.shape[dim]
-        return tensor.narrow(dim, size // self.rows * self.first, self.length(size))
+        return tensor.narrow(dim, self.start(size), self.length(size))
 
 
 class Evaluation:

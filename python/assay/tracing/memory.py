@@ -51,10 +51,11 @@ def keep_freed_memory() -> None:
     torch.empty(30 << 20, dtype=torch.uint8, device="cpu")
 
 
-def make_plan(graph: Graph, ties: list[Tie], device: torch.device, memory_bytes: float) -> Plan:
-    # Values and bounds, and the intervals of the candidates for each index, which are copied once.
-    kept = 16 * sum(ref.numel for ref in graph.outputs)
-    kept += 32 * sum(tie.picker.args["self"].numel for tie in ties)
+def make_plan(
+    graph: Graph, ties: list[Tie], device: torch.device, memory_bytes: float, kept_bytes: float
+) -> Plan:
+    # The intervals of the candidates for each index are kept too, and copied once.
+    kept = kept_bytes + 32 * sum(tie.picker.args["self"].numel for tie in ties)
     whole = Plan(Split(), 1, kept + _peaks(graph, Split(), device)[0])
     plans = []
     for split in splits(graph):

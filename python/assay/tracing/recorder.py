@@ -14,7 +14,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from .graph import Arguments, Graph, Node, Ref, bind, leaves, name_of, replace
-from .refusals import NoRule
+from .refusals import NoRule, Random
 
 aten = torch.ops.aten
 # Carries out an operation by others, or returns NotImplemented to have it recorded as it is.
@@ -123,8 +123,9 @@ class Recorder(TorchDispatchMode):
             for node in part.nodes
             for ref in node.outputs
         )
-        random = any(torch.Tag.nondeterministic_seeded in node.op.tags for node in part.nodes)
-        if rounded or random or any(self._storages[ref] in self._written for ref in refs):
+        if any(torch.Tag.nondeterministic_seeded in node.op.tags for node in part.nodes):
+            raise Random("the reference cannot be traced: it branches on a random number")
+        if rounded or any(self._storages[ref] in self._written for ref in refs):
             raise NoRule(
                 "the reference cannot be traced: it turns a computed tensor into a Python number, "
                 "as item() and `if tensor` do. Use tensor operations, such as torch.where"

@@ -1,10 +1,14 @@
-"""The two reasons why a reference gets no bound."""
+"""The reasons why a reference gets no bound."""
 
 from __future__ import annotations
 
 
 class NoRule(Exception):  # noqa: N818
     """The reference uses an operation whose error is not known, or cannot be traced."""
+
+
+class Random(NoRule):
+    """The reference draws random numbers, so it has no one true value."""
 
 
 class TooLarge(Exception):  # noqa: N818
