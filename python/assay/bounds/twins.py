@@ -1,0 +1,109 @@
+"""A float64 twin for the memory of each tensor that a reference touches.
+
+The reference itself sees only tensors of the types that it declares, so autograd, views and
+`x.dtype` work as they always do. The arithmetic is done on the twins.
+"""
+
+from __future__ import annotations
+
+import weakref
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+
+@dataclass
+class Twin:
+    flat: Tensor  # the whole storage; a complex number takes two elements
+    dtype: torch.dtype  # as declared, for one element of `flat`
+    origins: frozenset[torch.dtype]  # the floating types of the data behind it
+    inexact: bool = False  # whether a right kernel may hold other numbers
+
+
+def is_real(dtype: torch.dtype) -> bool:
+    """Whether `dtype` is rounded, as floating and complex types are."""
+    return bool(dtype.is_floating_point or dtype.is_complex)
+
+
+def component(dtype: torch.dtype) -> torch.dtype:
+    return dtype.to_real() if dtype.is_complex else dtype
+
+
+def widest(dtype: torch.dtype) -> torch.dtype:
+    if dtype.is_complex:
+        return torch.complex128
+    return torch.float64 if dtype.is_floating_point else dtype
+
+
+def _flat(x: Tensor, dtype: torch.dtype) -> Tensor:
+    return torch.empty(0, dtype=dtype, device=x.device).set_(x.untyped_storage())
+
+
+class Twins:
+    """Tensors that were there before the run are read once, and never written."""
+
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+        # A twin goes when the last view of its tensor does.
+        self._twins: weakref.WeakKeyDictionary[Any, Twin] = weakref.WeakKeyDictionary()
+        self._own: weakref.WeakSet[Any] = weakref.WeakSet()
+
+    def owns(self, x: Tensor) -> bool:
+        return x.untyped_storage() in self._own
+
+    def twin(self, x: Tensor) -> Twin:
+        storage, dtype = x.untyped_storage(), component(x.dtype)
+        twin = self._twins.get(storage)
+        if twin is None:
+            flat = _flat(x, dtype).to(self.device, widest(dtype), copy=True)
+            data = dtype.is_floating_point and flat.numel() > 1
+            twin = self._twins[storage] = Twin(flat, dtype, frozenset({dtype} if data else ()))
+        elif twin.dtype != dtype:  # its bits are read as another type
+            bits = _flat(twin.flat.to(twin.dtype, copy=True), dtype)
+            twin.flat, twin.dtype = bits.to(widest(dtype)), dtype
+        if (missing := storage.nbytes() // dtype.itemsize - twin.flat.numel()) > 0:  # resized
+            twin.flat = torch.cat([twin.flat, twin.flat.new_zeros(missing)])
+        return twin
+
+    def wide(self, x: Tensor) -> Tensor:
+        """The same view of the twin."""
+        flat = self.twin(x).flat
+        if x.is_complex():
+            flat = torch.view_as_complex(flat[: flat.numel() // 2 * 2].view(-1, 2))
+        view = flat.as_strided(x.shape, x.stride(), x.storage_offset())
+        view = view.conj() if x.is_conj() else view
+        return torch._neg_view(view) if x.is_neg() else view
+
+    def declare(self, wide: Tensor, dtype: torch.dtype, device: torch.device) -> Tensor:
+        """A new tensor, whose twin is `wide`. It holds the rounded values, for `tolist()`."""
+        wide = wide.resolve_conj().resolve_neg().to(self.device, widest(dtype))
+        if wide.storage_offset() or (0 in wide.stride() and wide.numel() > 1):
+            wide = wide.clone()
+        x = torch.empty_strided(wide.shape, wide.stride(), dtype=dtype, device=device).copy_(wide)
+        flat = _flat(wide, component(wide.dtype))
+        self._twins[x.untyped_storage()] = Twin(flat, component(dtype), frozenset())
+        self._own.add(x.untyped_storage())
+        return x
+
+    def copy_of(self, given: Tensor) -> Tensor:
+        wide = given.detach().to(self.device, widest(given.dtype), copy=True)
+        x = self.declare(wide, given.dtype, given.device)
+        if is_real(x.dtype) and x.numel() > 1:
+            self.twin(x).origins = frozenset({component(x.dtype)})
+        return x.requires_grad_(given.requires_grad)
+
+    def write(self, x: Tensor, wide: Tensor) -> None:
+        if x.shape != wide.shape:  # as `out=` may
+            x.resize_(wide.shape)
+        target = self.wide(x)
+        if target.data_ptr() != wide.data_ptr():
+            target.copy_(wide)
+        if self.owns(x):
+            x.copy_(wide)
+
+    def forget(self, x: Tensor) -> None:
+        """Another library may now write to `x`, so it is read afresh."""
+        if self.owns(x):
+            self._twins.pop(x.untyped_storage(), None)
