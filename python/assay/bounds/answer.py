@@ -1,20 +1,38 @@
-"""A reference's true values, with a bound for each element."""
+"""A reference's true values, and for each element the smaller of the traced and sampled bounds."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from ..tracing import NoRule, Part, Traced
-from .running import NoBoundError, Reference
+from ..tracing import ACCURACIES, NoRule, Part, TooLarge, Traced
+from ..tracing.memory import available_bytes
+from .narrowing import Narrowing
+from .running import Outputs, Reference
+from .sample import Sample, Sampled
 from .together import Together
+from .twins import is_real
+
+# The share of the free memory that the parts may take, and be kept for the next pass.
+KEPT_SHARE = 0.2
+# The elements of one part, where the whole output is at hand.
+PART_ELEMENTS = 2**24
 
 
 class Answer:
+    """Raises NoBoundError, TooLarge, and whatever `function` itself raises.
+
+    The inputs, and the tensors that `function` captures, are never written. They are read again at
+    each pass if the parts are too large to keep. With a `tolerance` of (rtol, atol), that is the
+    bound.
+    """
+
     def __init__(
         self,
         function: Callable[..., Any],
@@ -24,37 +42,121 @@ class Answer:
         device: str = "cpu",
         tolerance: tuple[float, float] | None = None,
     ) -> None:
-        self.kind, self.bytes_moved = "plain", 0.0
+        if accuracy not in ACCURACIES:
+            raise ValueError(
+                f"the accuracy must be one of {', '.join(ACCURACIES)}, not {accuracy!r}"
+            )
+        # These are known after one complete pass.
+        self.kind = "plain" if tolerance else "calibrated"
+        self.bytes_moved = 0.0
         self.flops: dict[str, float] = {}
+        self._reference = Reference(function, inputs, torch.device(device))
+        self._accuracy, self._tolerance = accuracy, tolerance
         self._traced: Traced | None = None
-        self._kept: list[Part] = []
+        self._narrowing: Narrowing | None = None
+        self._sample: Sample | None = None
+        self._kept: list[Part] | None = None
+        self._tied: dict[int, Tensor] = {}  # whole outputs
         if tolerance is None:
-            try:
-                self._traced = traced = Traced(function, inputs, accuracy=accuracy, device=device)
-                self._kept = list(traced.parts())
-            except NoRule as error:
-                raise NoBoundError(str(error)) from None
-            self.shapes, self.dtypes = traced.shapes, traced.dtypes
-            self.kind = "statistical" if traced.statistical else "worst-case"
-            self.bytes_moved, self.flops = traced.bytes_moved, traced.flops
+            with suppress(NoRule):
+                self._traced = Traced(function, inputs, accuracy=accuracy, device=device)
+        if self._traced is not None:
+            self._narrowing = Narrowing(self._reference, self._traced.graph, accuracy)
+            self.shapes, self.dtypes = self._traced.shapes, self._traced.dtypes
             return
-        outputs = Reference(function, inputs, torch.device(device)).exactly()
-        self.shapes, self.dtypes = [tuple(x.shape) for x in outputs.values], outputs.dtypes
-        for at, x in enumerate(outputs.values):
-            bound = tolerance[1] + tolerance[0] * x.abs() if x.is_floating_point() else None
-            self._kept.append(Part(at, 0, 0, x, bound))
+        self._exact = self._reference.exactly() if tolerance else self._whole_sample().exact
+        self.shapes, self.dtypes = [tuple(x.shape) for x in self._exact.values], self._exact.dtypes
 
     def parts(self, got: Sequence[Tensor] | None = None) -> Iterator[Part]:
-        for part in self._kept:
-            if got is not None and self._traced and part.position in self._traced.tied:
-                whole = part.value.new_zeros(self.shapes[part.position])
-                for other in self._kept:
-                    if other.position == part.position:
-                        other.of(whole).copy_(other.value)
-                whole = self._traced.settle(part.position, whole, got[part.position])
-                yield replace(part, value=part.of(whole))
-            else:
-                yield part
+        """Each element of each output once. Values adopt `got`'s indices where those are right."""
+        yield from self._pass() if self._kept is None else self._kept
+        # Which indices are right is known only at the end of a pass.
+        for position, whole in self._tied.items():
+            assert self._traced is not None
+            value = whole if got is None else self._traced.settle(position, whole, got[position])
+            exact = value.new_zeros(()) if value.is_floating_point() else None
+            yield Part(position, 0, 0, value, exact)
 
     def together(self) -> Together:
-        return Together()
+        return Together(self._sampled)
+
+    def _sampled(self, position: int) -> Sampled | None:
+        if self._sample is not None:
+            return self._sample.outputs()[position]
+        return None if self._narrowing is None else self._narrowing.sampled(position)
+
+    def _whole_sample(self) -> Sample:
+        if self._sample is None:
+            self._sample = Sample(self._reference, self._accuracy)
+            self.flops = self._sample.flops
+        return self._sample
+
+    def _pass(self) -> Iterator[Part]:
+        if self._tolerance is not None:
+            yield from _with_tolerance(self._exact, *self._tolerance)
+        elif self._traced is None:
+            yield from self._sampled_parts({})
+        else:
+            yield from self._traced_parts(self._traced)
+
+    def _sampled_parts(self, given: dict[int, tuple[int, int]]) -> Iterator[Part]:
+        """But for what is `given` already: by position, a dimension and how far along it."""
+        for position, sampled in enumerate(self._whole_sample().outputs()):
+            dim, first = given.get(position, (0, 0))
+            if position not in given or (sampled.value.dim() and first < sampled.value.shape[dim]):
+                for part in _cut(position, sampled.value, dim, first):
+                    bound = None if sampled.bound is None else part.of(sampled.bound)
+                    yield replace(part, bound=bound)
+
+    def _traced_parts(self, traced: Traced) -> Iterator[Part]:
+        assert self._narrowing is not None
+        size_bytes = 16 * sum(map(math.prod, self.shapes))
+        keeps = size_bytes < KEPT_SHARE * available_bytes(self._reference.device)
+        kept: list[Part] = []
+        given: dict[int, tuple[int, int]] = {}
+        try:
+            for found in traced.parts(kept_bytes=size_bytes if keeps else 0):
+                if found.position in traced.tied:
+                    self._keep_tied(found)
+                    continue
+                part = self._narrowing.narrowed(found)
+                length = part.value.shape[part.dim] if part.value.dim() else 1
+                given[part.position] = part.dim, part.first + length
+                kept += [part] if keeps else []
+                yield part
+                del found, part
+        except (NoRule, TooLarge) as refusal:  # some rules refuse only once they see the data
+            if isinstance(refusal, TooLarge) and not self._narrowing.fits():
+                raise
+            self._tied.clear()
+            yield from self._sampled_parts(given)
+            return
+        self._kept = kept if keeps else None
+        self.bytes_moved, self.flops = traced.bytes_moved, traced.flops
+        if not self._narrowing.used:
+            self.kind = "statistical" if traced.statistical else "worst-case"
+
+    def _keep_tied(self, part: Part) -> None:
+        if part.position not in self._tied:
+            self._tied[part.position] = part.value.new_empty(self.shapes[part.position])
+        part.of(self._tied[part.position]).copy_(part.value)
+
+
+def _cut(position: int, value: Tensor, dim: int = 0, start: int = 0) -> Iterator[Part]:
+    """Into parts of a size that the judge has room to work on."""
+    if not value.dim() or not value.numel():
+        yield Part(position, 0, 0, value, None)
+        return
+    length = value.shape[dim]
+    step = max(1, length * PART_ELEMENTS // value.numel())
+    for first in range(start, length, step):
+        yield Part(position, dim, first, value.narrow(dim, first, min(step, length - first)), None)
+
+
+def _with_tolerance(exact: Outputs, rtol: float, atol: float) -> Iterator[Part]:
+    for position, value in enumerate(exact.values):
+        for part in _cut(position, value):
+            if is_real(value.dtype):
+                # An infinity must match.
+                part.bound = part.value.abs().nan_to_num_(0, 0, 0).mul_(rtol).add_(atol)
+            yield part

@@ -84,7 +84,7 @@ class Call:
         """That of the first result that is rounded."""
         return next(dtype for dtype in self.dtypes if dtype is not None and is_real(dtype))
 
-    def run(self, **changed: Any) -> list[Any]:
+    def run(self, /, **changed: Any) -> list[Any]:
         """The results, then whatever else it wrote, with nothing rounded."""
         args = {**self.args, **changed}
         try:

@@ -17,7 +17,7 @@ from torch.utils._pytree import tree_leaves
 from ..tracing import TooLarge
 from ..tracing.formats import is_narrow
 from ..tracing.graph import Arguments, leaves, replace
-from ..tracing.memory import available_bytes
+from ..tracing.memory import FREE_SHARE, available_bytes
 from .calls import Call, Schema, declared_dtypes, flat_results, is_fp8, schema_of
 from .twins import Twins, component, is_real, widest
 
@@ -45,12 +45,12 @@ class Reference:
     device: torch.device
 
     def run(self, arithmetic: Arithmetic = Call.run) -> Outputs:
-        with _generators_restored():
+        with _generators_restored(), refusing_for_memory(self.device):
             return self._run(arithmetic)
 
     def exactly(self, arithmetic: Arithmetic = Call.run) -> Outputs:
         """Also raises NoBoundError. Numbers that are drawn and then overwritten do no harm."""
-        with _generators_restored():
+        with _generators_restored(), refusing_for_memory(self.device):
             outputs = self._run(arithmetic)
             for _ in range(3 if outputs.draws else 0):
                 if not all(map(_same, outputs.values, self._run(Call.run).values)):
@@ -67,9 +67,6 @@ class Reference:
             inputs = [twins.copy_of(x) for x in self.inputs]
             with _plain_backends(), _RawMemory(twins), mode:
                 outputs = tree_leaves(self.function(*inputs))
-        except torch.OutOfMemoryError:
-            free = available_bytes(self.device)
-            raise TooLarge(2 * free, free) from None
         finally:
             for leaf, grad in mode.gradients.values():
                 leaf.grad = grad
@@ -78,6 +75,16 @@ class Reference:
                 raise TypeError(f"the reference must return tensors, not {type(x).__name__}")
         values = [twins.wide(x).resolve_conj().resolve_neg() for x in outputs]
         return Outputs(values, [x.dtype for x in outputs], list(mode.draws))
+
+
+@contextmanager
+def refusing_for_memory(device: torch.device) -> Iterator[None]:
+    """What was needed is not known then, but it was more than all that there was."""
+    before = available_bytes(device)
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise TooLarge(before / FREE_SHARE, before) from None
 
 
 def _same(a: Tensor, b: Tensor) -> bool:
@@ -159,13 +166,11 @@ class _Widening(TorchDispatchMode):  # type: ignore[misc]
 
     def _round_for_bits(self, x: Tensor, dtype: torch.dtype) -> None:
         """The bits are those of the declared type, which is a rounding like any to an integer."""
-        twin = self._twins.twin(x)
         if x.dtype != dtype and 0 not in x.stride():
             op = torch.ops.aten.view.dtype
             call = self._call(op, schema_of(op), {"self": x, "dtype": dtype}, [x.dtype])
             call.op = lambda wide, _: wide.to(x.dtype).double()
             self._twins.write(x, self._arithmetic(call)[0])
-            twin.inexact = False
 
     def _call(
         self, op: Any, schema: Schema, given: Arguments, dtypes: list[torch.dtype | None]

@@ -1,0 +1,193 @@
+"""The arithmetic of one run: each operation loses what it might in a right kernel."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..tracing.formats import holds, is_narrow, unit
+from ..tracing.graph import leaves, replace
+from . import operations
+from .calls import Call, is_fp8
+from .dice import fits
+from .precision import Precision, working_unit
+from .products import PRODUCTS, multiply
+from .rows import ROWS, accumulate
+from .twins import component, is_real
+
+# CUDA's library functions are within about 2 ulps, and so have a deviation of no more than this.
+FUNCTION_UNITS = 2
+
+
+class Kernel:
+    def __init__(self, precision: Precision) -> None:
+        self._precision, self._dice = precision, precision.dice
+
+    def __call__(self, call: Call) -> list[Any]:
+        if not any(dtype is not None and is_real(dtype) for dtype in call.dtypes):
+            return call.run()
+        if self._precision.held and not any(call.origins.values()):
+            # Positions keep their type until they meet data. In 16 bits they could not count.
+            return Kernel(dataclasses.replace(self._precision, accuracy="tf32"))(call)
+        if _accumulates(call):
+            return self._stored(call, accumulate(call, self._precision), spare_exact=True)
+        if call.name in operations.MOVES and call.args.get("reduce") is None:
+            return self._moved(call)
+        if call.name in PRODUCTS:
+            return self._stored(call, multiply(call, self._precision))
+        self._hold_operands(call)
+        if call.name in operations.ARITHMETIC:
+            return self._stored(call, call.run(), spare_exact=not call.inexact)
+        if call.name == "div" and call.args.get("rounding_mode"):
+            return call.run()
+        if call.name in ROWS:
+            return self._stored(call, ROWS[call.name](call, self._precision))
+        if call.schema.pointwise or call.name in operations.POINTWISE:
+            return self._stored(call, self._function(call))
+        return self._stored(call, self._sum(call))
+
+    def _moved(self, call: Call) -> list[Any]:
+        """Exact, but for a cast, and for a Python number that the type does not have."""
+        results, dtype = call.run(), component(call.dtype)
+        given = leaves(x for name, x in call.declared.items() if name not in _POSITIONS)
+        narrows = any(torch.is_tensor(x) and not holds(dtype, component(x.dtype)) for x in given)
+        numbers = any(isinstance(x, (int, float)) and _loss(x, dtype) for x in given)
+        if is_fp8(dtype) or call.name == "view" or not (narrows or numbers):
+            return results
+        return self._stored(call, results, spare_exact=True, held=False)
+
+    def _hold_operands(self, call: Call) -> None:
+        held = self._precision.held
+        for name, arg in call.args.items():
+            if held and name not in call.schema.written[1:] and _is_inexact_type(arg):
+                call.args[name] = self._precision.narrowed(arg, held)
+        number = call.args.get("other")
+        if isinstance(number, (int, float)):  # a kernel may round it first
+            loss = _loss(number, self._precision.coarsest(call.dtype))
+            call.args["other"] = number + self._dice.sign() * loss if loss else number
+
+    def _function(self, call: Call) -> list[Any]:
+        """Errors in the operands stand for those of the steps within, and for their cancelling."""
+        dice, dtype = self._dice, call.dtype
+        step, fine = self._precision.step(dtype), working_unit(dtype)
+        delicate = call.name in operations.DELICATE
+        first = next((x for x in call.args.values() if torch.is_tensor(x)), None)
+        absolute = operations.ABSOLUTE.get(call.name)
+        size = first.abs() if absolute and absolute.times_operand and first is not None else 1
+        if "backward" in call.name and first is not None:
+            size = first.abs()
+        results = call.run(**({} if delicate else self._perturbed(call, fine)))
+        for at, y in enumerate(results):
+            if not _is_inexact_type(y):
+                continue
+            # An approximation errs the same way over a whole range.
+            noisy = dice.scaled(y, FUNCTION_UNITS * fine, bias=dice.sign() * fine)
+            if call.name == "pow":  # the fast form is an exponential of p·ln x
+                noisy = dice.shifted(noisy, y.abs().xlogy(y.abs()).mul_(fine))
+            if absolute is not None:
+                spread = step if absolute.composed else 0
+                noisy = dice.shifted(noisy, size * max(spread, FUNCTION_UNITS * fine))
+                if absolute.low is not None and not y.is_complex():
+                    # A small result keeps its sign, since a logarithm may follow.
+                    noisy = (noisy if absolute.low else noisy.abs_()).clamp_(
+                        absolute.low, absolute.high
+                    )
+            results[at] = noisy
+        return results
+
+    def _sum(self, call: Call) -> list[Any]:
+        """And any operation of which nothing else is known, such as an FFT or a factorisation."""
+        operands = [x for x in leaves(call.args.values()) if torch.is_tensor(x)]
+        count = max((size for x in operands for size in x.shape), default=1)
+        if operands and (call.name in operations.REDUCTIONS or call.name == "prod"):
+            count = _reduced(operands[0], call.args.get("dim"))
+        elif "backward" in call.name or "loss" in call.name or "pool" in call.name:
+            count = max((x.numel() for x in operands), default=1)
+        elif any(name in call.name for name in operations.INTERPOLATIONS):
+            count *= count
+        dtype = call.dtype
+        spread = self._precision.of_sum(dtype, count)
+        if call.name in operations.STEPWISE:
+            spread = math.hypot(spread, self._precision.storing(dtype))
+        # Each factor of a product adds one rounding, whatever the size of the others.
+        results = call.run(
+            **self._perturbed(call, self._precision.step(dtype) if call.name == "prod" else spread)
+        )
+        return [self._dice.scaled(y, spread) if _is_inexact_type(y) else y for y in results]
+
+    def _perturbed(self, call: Call, spread: float) -> dict[str, Any]:
+        # A factorisation mixes its rows, so each element feels the size of the others.
+        mixes = "linalg" in call.name and call.name not in operations.REDUCTIONS
+
+        def perturb(x: Tensor) -> Tensor:
+            if not _is_inexact_type(x):
+                return x
+            if mixes and x.dim() > 1 and x.numel():
+                typical = x.abs().square().mean((-2, -1), keepdim=True).sqrt()
+                x = self._dice.shifted(x, typical * (x != 0) * working_unit(call.dtype))
+            return self._dice.scaled(x, spread)
+
+        spared = {*call.schema.written, *_POSITIONS} - {"self"}
+        return {
+            name: replace(x, Tensor, perturb) for name, x in call.args.items() if name not in spared
+        }
+
+    def _stored(
+        self, call: Call, results: list[Any], *, spare_exact: bool = False, held: bool = True
+    ) -> list[Any]:
+        for at, (y, declared) in enumerate(zip(results, call.dtypes, strict=True)):
+            if declared is None or is_fp8(declared) or not _is_inexact_type(y):
+                continue
+            dtype = component(declared)
+            coarse = self._precision.coarsest(dtype) if held else dtype
+            stored = self._dice.stored(y, coarse)
+            if spare_exact:
+                exact = fits(y, coarse)
+                if exact.all():
+                    continue
+                stored = torch.where(exact, y, stored)
+            results[at], call.inexact = _overflowed(stored, dtype), True
+        return results
+
+
+# Arguments that say where, and not what.
+_POSITIONS = frozenset({"index", "indices", "size", "dim", "pad", "mask", "condition", "k"})
+
+
+def _is_inexact_type(x: Any) -> bool:
+    return torch.is_tensor(x) and is_real(x.dtype)
+
+
+def _accumulates(call: Call) -> bool:
+    if call.name in ("index_put", "_index_put_impl", "_unsafe_index_put"):
+        return bool(call.args["accumulate"])
+    return call.name in ("index_add", "scatter_add")
+
+
+def _reduced(x: Tensor, dim: Any) -> int:
+    dims = [dim] if isinstance(dim, int) else dim
+    return math.prod(x.shape[d] for d in dims) if dims and x.dim() else int(x.numel())
+
+
+def _loss(number: float, dtype: torch.dtype) -> float:
+    """Of a Python number in `dtype`, or in float32 if only that can hold it."""
+    if not abs(number) <= torch.finfo(dtype).max:
+        return _loss(number, torch.float32) if is_narrow(dtype) else 0.0
+    return abs(float(torch.tensor(number, dtype=torch.float64, device="cpu").to(dtype)) - number)
+
+
+def _overflowed(y: Tensor, dtype: torch.dtype) -> Tensor:
+    if y.is_complex() or dtype == torch.float64 or not y.numel():
+        return y
+    limit = torch.finfo(dtype).max * (1 + 2 * unit(dtype))
+    if (
+        y.device.type == "cpu"
+        and -limit <= float((ends := y.aminmax()).min)
+        and float(ends.max) <= limit
+    ):
+        return y  # a GPU would lose more by waiting for the answer
+    return torch.where(y.abs() > limit, y * math.inf, y)
