@@ -1,7 +1,8 @@
 """A bound for each element, derived from a PyTorch reference. See docs/traced-bound.md."""
 
+from .accuracy import ACCURACIES
 from .refusals import NoRule, Random, TooLarge
 from .solution import Solution, solve
-from .traced import ACCURACIES, Part, Traced
+from .traced import Part, Traced
 
 __all__ = ["ACCURACIES", "NoRule", "Part", "Random", "Solution", "TooLarge", "Traced", "solve"]

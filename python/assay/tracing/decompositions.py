@@ -14,13 +14,14 @@ import torch
 from torch import Tensor
 from torch._decomp import decomposition_table
 
-from . import layers
+from . import layers, operations  # noqa: F401
 from .formats import is_narrow, working_type
-from .graph import Arguments, bind, name_of
-from .refusals import NoRule, Random
+from .graph import NEAREST, Arguments, bind, name_of
+from .refusals import NoRule
 from .rules import RULES
 
 aten = torch.ops.aten
+SCALE_BLOCK = 128  # the elements that share a scale of _scaled_mm, along one dimension
 
 
 def expose(op: Any, args: Sequence[Any], kwargs: Arguments) -> Any:
@@ -29,6 +30,10 @@ def expose(op: Any, args: Sequence[Any], kwargs: Arguments) -> Any:
         return aten._native_batch_norm_legit(*args)
     if op is aten._thnn_fused_gru_cell.default:  # fake tensors cannot run it
         return layers.TABLE[name_of(op)](bind(op, args, kwargs))
+    if name_of(op) in NEAREST and op._overloadname == "default":
+        return NotImplemented  # its decomposition finds the indices by arithmetic that rounds
+    if name_of(op) in NEAREST:
+        return op._op_dk(torch._C.DispatchKey.CompositeImplicitAutograd, *args, **kwargs)
     if op.has_kernel_for_dispatch_key(torch._C.DispatchKey.CompositeImplicitAutograd):
         return op.decompose(*args, **kwargs)
     return NotImplemented
@@ -36,8 +41,6 @@ def expose(op: Any, args: Sequence[Any], kwargs: Arguments) -> Any:
 
 def lower(op: Any, args: Sequence[Any], kwargs: Arguments) -> Any:
     name = name_of(op)
-    if torch.Tag.nondeterministic_seeded in op.tags:
-        raise Random(f"no rule for {name}: its result is random. Is a module not in eval()?")
     if op._schema.is_mutable:
         return NotImplemented
     if name in TABLE:
@@ -53,7 +56,7 @@ def _view(a: Arguments) -> Any:
     """A decomposition may leave other strides than the operation did, which a view may not fit."""
     x, size = a["self"], a.get("size")
     if size is None:
-        raise NoRule("no rule for viewing a tensor's bits as another type")
+        return x.clone() if a["dtype"] == x.dtype else torch.ops.assay.bits(x, a["dtype"])
     return NotImplemented if x.is_contiguous() else x.contiguous().view(size)
 
 
@@ -123,11 +126,22 @@ def _product_plus(a: Arguments) -> Any:
     return product if a["beta"] == 0 else product + _scaled(a["self"], a["beta"])
 
 
+def _dequantised(x: Tensor, scale: Tensor) -> Tensor:
+    """Along each dimension there is one scale, or one for each element, or for each block."""
+    if scale.dtype != torch.float32 or (scale.dim() != 2 and scale.numel() > 1):
+        raise NoRule("no rule for _scaled_mm with packed or swizzled scales")
+    for dim, (size, count) in enumerate(zip(x.shape, scale.shape, strict=False)):
+        if count not in (1, size):
+            if count != -(-size // SCALE_BLOCK):
+                raise NoRule(f"no rule for _scaled_mm with {count} scales for {size} elements")
+            scale = scale.repeat_interleave(SCALE_BLOCK, dim).narrow(dim, 0, size)
+    return x.float() * scale
+
+
 def _scaled_mm(a: Arguments) -> Tensor:
-    scales = a["scale_a"], a["scale_b"]
-    if a["scale_result"] is not None or any(s.dim() == 2 and min(s.shape) > 1 for s in scales):
-        raise NoRule("no rule for _scaled_mm, but with one scale for a tensor, a row or a column")
-    product = (a["self"].float() @ a["mat2"].float()) * scales[0] * scales[1]
+    if a["scale_result"] is not None:
+        raise NoRule("no rule for _scaled_mm with a scale for its result")
+    product = _dequantised(a["self"], a["scale_a"]) @ _dequantised(a["mat2"], a["scale_b"])
     return (product if a["bias"] is None else product + a["bias"]).to(
         a["out_dtype"] or a["self"].dtype
     )

@@ -17,6 +17,17 @@ Arguments = dict[str, Any]
 RESHAPES = frozenset(
     {"alias", "clone", "detach", "squeeze", "unsqueeze", "view", "_unsafe_view", "lift_fresh_copy"}
 )
+NEAREST = frozenset(
+    name for n in (1, 2, 3) for name in (f"upsample_nearest{n}d", f"_upsample_nearest_exact{n}d")
+)
+# Each element of these is one of an operand's.
+MOVES = (
+    RESHAPES
+    | NEAREST
+    | {"permute", "expand", "slice", "select", "flip", "roll", "repeat", "diagonal", "unfold"}
+    | {"gather", "index", "_unsafe_index", "index_select", "as_strided", "cat", "where"}
+    | {"slice_scatter", "select_scatter", "diagonal_scatter"}
+)
 SOFTMAXES = frozenset({"_softmax", "_safe_softmax", "_log_softmax", "logsumexp"})
 PRODUCTS = frozenset({"mm", "bmm", "addmm", "convolution"})
 
@@ -48,6 +59,12 @@ class Node:
         return name_of(self.op)
 
     @property
+    def is_random(self) -> bool:
+        """Fused attention and the like have the tag even where they draw nothing."""
+        off = any(self.args.get(name, True) == 0 for name in ("dropout_p", "train", "training"))
+        return torch.Tag.nondeterministic_seeded in self.op.tags and not off
+
+    @property
     def operands(self) -> list[Ref]:
         return [leaf for leaf in leaves(self.args.values()) if isinstance(leaf, Ref)]
 
@@ -61,6 +78,8 @@ class Graph:
     sources: dict[Ref, torch.Tensor] = field(default_factory=dict)
     nodes: list[Node] = field(default_factory=list)
     outputs: list[Ref] = field(default_factory=list)
+    device: torch.device = field(default_factory=lambda: torch.device("cpu"))  # of every node
+    in_place: frozenset[int] = frozenset()  # the positions of outputs that lie in a source's memory
 
     @property
     def mutates(self) -> bool:
@@ -82,11 +101,12 @@ class Graph:
                 nodes.append(node)
                 live.update(node.operands)
         sources = {ref: tensor for ref, tensor in self.sources.items() if ref in live}
-        return Graph(sources, nodes[::-1], list(outputs))
+        return Graph(sources, nodes[::-1], list(outputs), self.device)
 
     def replay(self, sources: Sequence[torch.Tensor]) -> list[torch.Tensor]:
         """Runs the operations as they are, on these tensors for the sources."""
-        tensors: dict[Ref | None, Any] = dict(zip(self.sources, sources, strict=True))
+        moved = (x.to(self.device) for x in sources)
+        tensors: dict[Ref | None, Any] = dict(zip(self.sources, moved, strict=True))
         for node in self.nodes:
             result = invoke(node.op, replace(node.args, Ref, tensors.__getitem__))
             tensors.update(zip(node.results, leaves([result]), strict=False))

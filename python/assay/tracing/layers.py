@@ -89,6 +89,13 @@ def _huber(a: Arguments) -> Tensor:
     return _reduced(losses, a["reduction"])
 
 
+def _elu(x: Tensor, alpha: float, scale: float, input_scale: float) -> Tensor:
+    """Kernels write exp - 1 where PyTorch has expm1."""
+    wide = _wide(x)
+    below = ((wide * input_scale).exp() - 1) * (alpha * scale)
+    return torch.where(wide > 0, wide * scale, below).to(x.dtype)
+
+
 def _gates(a: Arguments, side: str) -> Tensor:
     gates, bias = _wide(a[f"{side}_gates"]), a[f"{side}_bias"]
     return gates if bias is None else gates + bias
@@ -154,6 +161,8 @@ TABLE: dict[str, Callable[[Arguments], Any]] = {
     "_native_batch_norm_legit_no_training": lambda a: _batch_norm(a)[:3],
     "_native_batch_norm_legit_functional": _batch_norm,
     "mse_loss": lambda a: _reduced((a["self"] - a["target"]).square(), a["reduction"]),
+    "elu": lambda a: _elu(a["self"], a["alpha"], a["scale"], a["input_scale"]),
+    "celu": lambda a: _elu(a["self"], a["alpha"], 1, 1 / a["alpha"]),
     "smooth_l1_loss": _huber,
     "huber_loss": _huber,
     "_thnn_fused_lstm_cell": _lstm_cell,

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 
+from .exactness import exact_refs
 from .graph import PRODUCTS, RESHAPES, Graph, Node, Ref
-from .pieces import Split, splits
+from .pieces import Split, splits, unsplit
 from .refusals import TooLarge
-from .ties import Tie
 
 FREE_SHARE = 0.8
 # In float64 tensors: a computed value with its parts, and a rule's temporaries for each operand.
@@ -26,6 +27,7 @@ _VIEWS = RESHAPES | {"permute", "expand", "slice", "select", "full", "empty"}
 
 @dataclass
 class Plan:
+    graph: Graph  # of the outputs that it solves
     split: Split
     rows_per_piece: int
     needed_bytes: float
@@ -51,86 +53,118 @@ def keep_freed_memory() -> None:
     torch.empty(30 << 20, dtype=torch.uint8, device="cpu")
 
 
-def make_plan(
-    graph: Graph, ties: list[Tie], device: torch.device, memory_bytes: float, kept_bytes: float
-) -> Plan:
-    # The intervals of the candidates for each index are kept too, and copied once.
-    kept = kept_bytes + 32 * sum(tie.picker.args["self"].numel for tie in ties)
-    whole = Plan(Split(), 1, kept + _peaks(graph, Split(), device)[0])
+def make_plans(
+    graph: Graph, rounded: Collection[Ref], device: torch.device, budget: float, kept_bytes: float
+) -> list[Plan]:
+    """One for all the outputs, or else one for each. `kept_bytes` are in use all along."""
+    sizes = _Sizes(graph, rounded, device)
+    plans = [_best_plan(graph, sizes, budget - kept_bytes)]
+    if kept_bytes + plans[0].needed_bytes > budget and len(set(graph.outputs)) > 1:
+        alone = (graph.needed_for([ref]) for ref in dict.fromkeys(graph.outputs))
+        apart = [_best_plan(part, sizes, budget - kept_bytes) for part in alone]
+        plans = min(plans, apart, key=_most_bytes)
+    if kept_bytes + _most_bytes(plans) > budget:
+        raise TooLarge(kept_bytes + _most_bytes(plans), budget)
+    return plans
+
+
+def _most_bytes(plans: list[Plan]) -> float:
+    return max(plan.needed_bytes for plan in plans)
+
+
+def _best_plan(graph: Graph, sizes: _Sizes, budget: float) -> Plan:
+    """The least, if none fits."""
+    whole = Plan(graph, unsplit(graph), 1, sizes.peaks(graph, unsplit(graph))[0])
+    refs = [*graph.sources, *(ref for node in graph.nodes for ref in node.outputs)]
+    piece_size = _piece_size(sizes.device)
+    if whole.needed_bytes <= budget and all(ref.numel <= piece_size for ref in refs):
+        return whole
     plans = []
     for split in splits(graph):
-        before, held, piece = _peaks(graph, split, device)
-        row_bytes = piece / split.rows
-        rows = min(
-            _fastest_rows(split, device), int((memory_bytes - kept - held) / max(row_bytes, 1))
-        )
-        rows = max(rows, 1)
-        plans.append(Plan(split, rows, kept + max(before, held + rows * row_bytes)))
-    fitting = [plan for plan in [*plans, whole] if plan.needed_bytes <= memory_bytes]
-    if not fitting:
-        raise TooLarge(min(plan.needed_bytes for plan in [*plans, whole]), memory_bytes)
-    # Leading dimensions give contiguous pieces, so a later one must save much to be chosen.
-    least = min(plan.needed_bytes for plan in fitting) - kept
-    return next(plan for plan in fitting if plan.needed_bytes - kept <= 4 * least)
+        between, stages = sizes.peaks(graph, split)
+        fitting_rows = (int((budget - held) / max(row, 1)) for held, row in stages)
+        rows = max(min(_fastest_rows(split, piece_size), *fitting_rows), 1)
+        needed = max(between, *(held + rows * row for held, row in stages))
+        plans.append(Plan(graph, split, rows, needed))
+    plans.sort(key=lambda plan: sum(bool(stage.pieces) for stage in plan.split.stages))
+    plans.append(whole)
+    least = min(plans, key=lambda plan: plan.needed_bytes)
+    # Fewer stages are less work, and leading dimensions give contiguous pieces. So a later plan
+    # must save much to be chosen.
+    enough = min(budget, 4 * least.needed_bytes)
+    return next((plan for plan in plans if plan.needed_bytes <= enough), least)
 
 
-def _fastest_rows(split: Split, device: torch.device) -> int:
+def _piece_size(device: torch.device) -> int:
     on_cpu = max(THREAD_PIECE * torch.get_num_threads(), LEAST_PIECE)
-    cut, whole = [1], [on_cpu if device.type == "cpu" else GPU_PIECE]
-    for node, cuts in split.cuts.items():
-        cut += [ref.numel for ref in node.outputs]
-        for name, ref in node.args.items():
-            if isinstance(ref, Ref):
-                # Each piece squares a product's whole operand again, which must not dominate.
-                (cut if name in cuts else whole).append(ref.numel)
+    return on_cpu if device.type == "cpu" else GPU_PIECE
+
+
+def _fastest_rows(split: Split, piece_size: int) -> int:
+    cut, whole = [1, *(ref.numel for ref in split.dims)], [piece_size]
+    for node in split.cuts:
+        for ref, dim in split.reads(node):
+            # Each piece squares a product's whole operand again, which must not dominate.
+            (whole if dim is None else cut).append(ref.numel)
     return min(split.rows, split.rows * max(whole) // max(cut))
 
 
-def _peaks(graph: Graph, split: Split, device: torch.device) -> tuple[float, float, float]:
-    """Bytes: the peak before the pieces, what is held through them, and the peak of all as one."""
-    exact = set(graph.sources)
-    sizes = {ref: 8.0 * ref.numel for ref in graph.sources}
-    working = {}
-    for node in graph.nodes:
-        if node.name in _VIEWS and exact.issuperset(node.operands):
-            exact.update(node.outputs)
-        for ref in node.outputs:
-            sizes[ref] = 8.0 * ref.numel * (1 if ref in exact else INEXACT_TENSORS)
-        for ref in [*node.operands, *node.outputs]:
-            tensors = 0 if node.name in _VIEWS else 2 if ref in exact else WORKING_TENSORS
-            working[node, ref] = 8.0 * ref.numel * tensors * (1.5 if node.name in PRODUCTS else 1)
-        if node.name == "convolution" and device.type == "cpu":
-            # In float64 the CPU copies out every window, and multiplies matrices.
-            weight, transposed = node.args["weight"], node.args["transposed"]
-            sparse = node.args["input"] if transposed else node.outputs[0]
-            copies = node.args["groups"] * weight.numel / max(weight.shape[0] * sparse.shape[1], 1)
-            working[node, node.outputs[0]] += 8.0 * sparse.numel * copies
+class _Sizes:
+    """The bytes of each tensor with its errors, and of the temporaries of a rule that uses it."""
 
-    def peak(nodes: list[Node], counted: set[Ref], kept: set[Ref]) -> float:
-        uses = Counter(ref for node in nodes for ref in node.operands)
-        live: set[Ref] = set()
-        most = 0.0
-        for node in nodes:
-            touched = counted.intersection([*node.operands, *node.outputs])
+    def __init__(self, graph: Graph, rounded: Collection[Ref], device: torch.device) -> None:
+        self.device = device
+        self._exact = exact_refs(graph, rounded)
+
+    def _stored(self, ref: Ref) -> float:
+        if ref not in self._exact:
+            return 8.0 * ref.numel * INEXACT_TENSORS
+        return float(ref.numel * (8 if ref.dtype.is_floating_point else ref.dtype.itemsize))
+
+    def _working(self, node: Node, ref: Ref) -> float:
+        tensors = 0 if node.name in _VIEWS else 2 if ref in self._exact else WORKING_TENSORS
+        size = 8.0 * ref.numel * tensors * (1.5 if node.name in PRODUCTS else 1)
+        if node.name == "convolution" and self.device.type == "cpu" and ref.node is node:
+            # In float64 the CPU copies out every window, and multiplies matrices.
+            weight = node.args["weight"]
+            sparse = node.args["input"] if node.args["transposed"] else ref
+            copies = node.args["groups"] * weight.numel / max(weight.shape[0] * sparse.shape[1], 1)
+            size += 8.0 * sparse.numel * copies
+        return size
+
+    def _peak(self, steps: list[tuple[Node, set[Ref]]], live: set[Ref], kept: set[Ref]) -> float:
+        """Each node comes with the tensors that count. Leaves in `live` what is still there."""
+        uses = Counter(ref for node, _ in steps for ref in node.operands)
+        live.intersection_update({*kept, *uses})
+        most = total = sum(map(self._stored, live))
+        for node, touched in steps:
+            total += sum(map(self._stored, touched - live))
             live |= touched
-            temporary = max((working[node, ref] for ref in touched), default=0)
-            most = max(most, temporary + sum(sizes[ref] for ref in live))
+            most = max(most, total + max((self._working(node, ref) for ref in touched), default=0))
             uses.subtract(node.operands)
-            live -= {ref for ref in touched if uses[ref] <= 0 and ref not in kept}
+            done = {ref for ref in touched if uses[ref] <= 0 and ref not in kept}
+            total -= sum(map(self._stored, done))
+            live -= done
         return most
 
-    first = [node for node in graph.nodes if node not in split.cuts]
-    later = [node for node in graph.nodes if node in split.cuts]
-    cut, held, temporary = set(split.dims), set(graph.outputs) - set(split.dims), 0.0
-    for node in later:
-        for ref in node.operands:
-            whole = [name for name, arg in node.args.items() if arg is ref]
-            is_cut = not whole or whole[0] in split.cuts[node]
-            if is_cut:
-                cut.add(ref)
-            else:
-                temporary = max(temporary, working[node, ref])
-            if ref not in split.dims and (ref.node is not None or not is_cut):
-                held.add(ref)
-    before = max(peak(first, set(sizes), held), sum(sizes[ref] for ref in held))
-    return before, temporary + sum(sizes[ref] for ref in held), peak(later, cut, set(graph.outputs))
+    def peaks(self, graph: Graph, split: Split) -> tuple[float, list[tuple[float, float]]]:
+        """The peak between pieces; and for each stage, what is held, and what each row adds."""
+        outputs = {ref for ref in graph.outputs if ref not in split.dims}
+        live: set[Ref] = set()
+        between, stages = 0.0, []
+        for stage in split.stages:
+            steps = [(node, {*node.operands, *node.outputs}) for node in stage.whole]
+            between = max(between, self._peak(steps, live, outputs | split.needed_after(stage)))
+            steps, temporary = [], 0.0
+            for node in stage.pieces:
+                made = [(ref, split.dims.get(ref)) for ref in node.outputs]
+                places = [*split.reads(node), *made]
+                steps.append((node, {ref for ref, dim in places if dim is not None}))
+                whole = [ref for ref, dim in places if dim is None]
+                temporary = max([temporary, *(self._working(node, ref) for ref in whole)])
+                live.update(whole)
+            live.update(stage.gathered)
+            sources = {ref for ref in stage.outputs if ref.node is None}
+            cut = self._peak(steps, sources, {*stage.gathered, *stage.outputs})
+            stages.append((temporary + sum(map(self._stored, live)), cut / split.rows))
+        return max(between, sum(map(self._stored, live | outputs))), stages

@@ -6,11 +6,16 @@ from dataclasses import dataclass
 
 import torch
 
+from .accuracy import HELD_TYPES
 from .formats import TF32_UNIT, holds, is_narrow, underflow, unit
-from .graph import PRODUCTS, RESHAPES, Graph, Node, Ref
+from .graph import MOVES, PRODUCTS, RESHAPES, Graph, Node, Ref
 
 _MOVES = RESHAPES | {"permute", "expand", "slice", "select", "_to_copy"}
 _BYTES = (torch.int8, torch.uint8)
+# Hopper's 8-bit tensor cores keep 13 bits after the point, and hand on to float32 every 128 terms.
+FP8_DRIFT = 128 / 2 * 2.0**-13
+# No format gives fewer elements than this a scale of their own.
+LEAST_BLOCK = 16
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,7 @@ class Multiplier:
     truncates: bool  # whether it may run on floating-point tensor cores
     left: Rounding | None = None  # of an operand, on its way in
     right: Rounding | None = None
+    drift: float = 0  # the share of a sum that an accumulator narrower than float32 may lose
 
 
 def factors(node: Node) -> tuple[Ref, Ref]:
@@ -39,23 +45,28 @@ def choose_multipliers(graph: Graph, accuracy: str) -> dict[Node, Multiplier]:
     outputs = [ref.dtype for ref in graph.outputs if ref.dtype.is_floating_point]
     narrow_outputs = all(map(is_narrow, outputs))
     attention = _attention_products(graph)
+    held = HELD_TYPES[accuracy] is not None
     chosen = {}
     for node in graph.nodes:
         if node.name not in PRODUCTS:
             continue
         operands, dtype = factors(node), node.outputs[0].dtype
-        stored = [_stored(ref) for ref in operands]
+        stored = [stored_as(ref) for ref in operands]
+        quantised = [_quantised(ref).dtype for ref in operands]
         # A reference widens 16-bit data to float32 where a kernel would not.
         narrow = [t for ref in operands for t in origins[ref] if is_narrow(t) and t.itemsize == 2]
         only_narrow = all(t.itemsize <= 2 for ref in operands for t in origins[ref])
-        if dtype == torch.float64:
+        if dtype == torch.float64 and not held:
             chosen[node] = Multiplier("fp64", truncates=False)
-        elif all(ref.dtype in _BYTES for ref in stored):
-            chosen[node] = Multiplier("tensor8", truncates=False)
+        elif all(t in _BYTES for t in quantised):
+            # With scales, the reference is itself a floating-point product.
+            chosen[node] = Multiplier(
+                "tensor8", truncates=any(r.dtype not in _BYTES for r in stored)
+            )
         elif not dtype.is_floating_point:
             chosen[node] = Multiplier("fp32", truncates=False)
-        elif all(ref.dtype.itemsize == 1 and is_narrow(ref.dtype) for ref in stored):
-            chosen[node] = Multiplier("tensor8", truncates=True)
+        elif all(t.itemsize == 1 and is_narrow(t) for t in quantised):
+            chosen[node] = Multiplier("tensor8", truncates=True, drift=FP8_DRIFT)
         elif all(ref.dtype.itemsize <= 2 for ref in stored):
             chosen[node] = Multiplier("tensor16", truncates=True)
         elif narrow and (only_narrow or narrow_outputs):
@@ -64,11 +75,12 @@ def choose_multipliers(graph: Graph, accuracy: str) -> dict[Node, Multiplier]:
                 # Attention is traced with a root of its scale on each side. A kernel scales one.
                 roundings[1] = None
             chosen[node] = Multiplier("tensor16", True, *roundings)
-        elif accuracy == "tf32":
-            # Tensor cores drop the bits that TF32 lacks, which shrinks every operand.
+        elif accuracy != "f32":
+            # Tensor cores drop the bits that TF32 lacks, which shrinks every operand. The 16-bit
+            # classes allow this too, beside the rounding that their operands come with.
             cut = Rounding(TF32_UNIT, underflow(dtype), biased=True)
             roundings = [None if ref.dtype.itemsize <= 2 else cut for ref in stored]
-            chosen[node] = Multiplier("tf32", True, *roundings)
+            chosen[node] = Multiplier("tensor16" if held else "tf32", True, *roundings)
         elif node in attention:
             # PyTorch's float32 attention makes each product from three on the tensor cores.
             chosen[node] = Multiplier("tf32", truncates=True)
@@ -84,13 +96,52 @@ def _origins(graph: Graph) -> dict[Ref, frozenset[torch.dtype]]:
         data = ref.dtype.is_floating_point and ref.numel > 1
         origins[ref] = frozenset({ref.dtype} if data else ())
     for node in graph.nodes:
-        inherited = frozenset().union(*(origins[ref] for ref in node.operands))
+        quantised = _under_scale(node)
+        behind = node.operands if quantised is None else [quantised]
+        inherited = frozenset().union(*(origins[ref] for ref in behind))
         for ref in node.outputs:
             origins[ref] = frozenset({ref.dtype}) if is_narrow(ref.dtype) else inherited
     return origins
 
 
-def _stored(ref: Ref) -> Ref:
+def _quantised(ref: Ref) -> Ref:
+    """The 8-bit data of which `ref` is a scaled copy, or else how `ref` is stored."""
+    inner = ref
+    while inner.node is not None and inner.node.name in _MOVES and inner.dtype.itemsize > 1:
+        inner = inner.node.args["self"]
+    data = None if inner.node is None else _under_scale(inner.node)
+    return stored_as(ref) if data is None or not ref.dtype.is_floating_point else data
+
+
+def _under_scale(node: Node) -> Ref | None:
+    """The 8-bit data that `node` dequantises. A kernel applies such scales to sums of products."""
+    if node.name not in ("mul", "div") or not node.outputs[0].dtype.is_floating_point:
+        return None
+    first, second = node.args["self"], node.args["other"]
+    for x, scale in [(first, second), (second, first)][: 2 if node.name == "mul" else 1]:
+        whole = isinstance(x, Ref) and x.numel == node.outputs[0].numel
+        if whole and _count(scale) <= max(x.numel / LEAST_BLOCK, 1):
+            data = _quantised(x)
+            if data.dtype.itemsize == 1 and data.dtype != torch.bool:
+                return data
+    return None
+
+
+def _count(scale: Ref | float) -> int:
+    """How many numbers there were before they were repeated."""
+    if not isinstance(scale, Ref):
+        return 1
+    node = scale.node
+    if node is None or node.name not in MOVES | {"_to_copy", "reciprocal"}:
+        return scale.numel
+    return min(scale.numel, sum(_count(ref) for ref in _data_operands(node)))
+
+
+def _data_operands(node: Node) -> list[Ref]:
+    return node.operands if node.name in ("cat", "where") else [node.args["self"]]
+
+
+def stored_as(ref: Ref) -> Ref:
     """The tensor of which `ref` is only a moved or widened copy."""
     while ref.node is not None and ref.node.name in _MOVES:
         inner: Ref = ref.node.args["self"]
@@ -114,19 +165,29 @@ def _is_scaled(ref: Ref) -> bool:
     node = ref.node
     if node is None or node.name not in ("mul", "div") or len(node.operands) != 1:
         return False
-    return is_narrow(_stored(node.operands[0]).dtype) and not is_narrow(ref.dtype)
+    return is_narrow(stored_as(node.operands[0]).dtype) and not is_narrow(ref.dtype)
 
 
 def _attention_products(graph: Graph) -> set[Node]:
-    """The two products of each scaled_dot_product_attention, which alone uses _safe_softmax."""
+    """The products on either side of a _safe_softmax, which only scaled_dot_product_attention
+    uses, and on either side of its gradient."""
     products = set()
+    weights: set[Ref] = set()  # and whatever is made of them before the next product
     for node in graph.nodes:
-        if node.name not in PRODUCTS:
-            continue
-        source = _stored(factors(node)[0]).node
-        if source is not None and source.name == "_safe_softmax":
-            products.add(node)
-            while source is not None and source.name not in PRODUCTS and source.operands:
-                source = source.operands[0].node
-            products.update([source] if source else [])
+        if node.name == "_safe_softmax":
+            weights.update(node.outputs)
+            products.update(_product_behind(node.args["self"]))
+        elif node.name in PRODUCTS:
+            products.update([node] if weights.intersection(factors(node)) else [])
+        elif weights.intersection(node.operands):
+            weights.update(node.outputs)
+            if node.name == "assay::output_rounding":
+                products.update(_product_behind(node.args["gradient"]))
     return products
+
+
+def _product_behind(ref: Ref) -> list[Node]:
+    node = ref.node
+    while node is not None and node.name not in PRODUCTS and node.operands:
+        node = node.operands[0].node
+    return [node] if node else []

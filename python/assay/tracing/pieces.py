@@ -1,113 +1,187 @@
-"""Finds what can be solved a few rows at a time."""
+"""Finds what can be solved a few rows at a time, and in which order."""
 
 from __future__ import annotations
 
-import math
+import heapq
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from .graph import RESHAPES, SOFTMAXES, Graph, Node, Ref, leaves, reduced_dims
-from .rules.step import ELEMENTWISE
-from .ties import PICKERS
+from .cuts import RUNNING, Cuts, cuts_for
+from .graph import Graph, Node, Ref, leaves, reduced_dims
 
-# For each argument that is cut with the result, the dimension along which. The rest stay whole.
-Cuts = dict[str, int]
+# Each stage computes again the pieces that it needs of earlier ones, so there are only so many.
+MOST_STAGES = 3
+# The cuts spread from the largest output, and from the largest tensors of so many shapes.
+MOST_SEEDS = 3
 
-_ALONG_DIMS = SOFTMAXES | PICKERS | {"sum", "mean", "var", "prod", "cumsum", "cumprod"}
-_ALONG_DIMS |= {"assay::normalize", "amax", "amin"}
-_ALONG_DIMS |= {"slice", "select", "cat", "slice_scatter", "index_select"}
+# A tensor, and the dimension along which it is cut; None for a whole one.
+Place = tuple[Ref, "int | None"]
+
+
+@dataclass
+class Stage:
+    """Some nodes run whole, and then others for each piece."""
+
+    whole: list[Node] = field(default_factory=list)
+    pieces: list[Node] = field(default_factory=list)
+    gathered: list[Ref] = field(default_factory=list)  # put together again, for later stages
+    outputs: list[Ref] = field(default_factory=list)  # given out a piece at a time
 
 
 @dataclass
 class Split:
     """A piece is a range of `rows`, and the same share of one dimension of each tensor in `dims`.
 
-    Whatever else the pieces need is computed whole, before them.
+    A node that has cuts, but whose result is not in `dims`, reduces the pieces as they come.
     """
 
     rows: int = 1
     dims: dict[Ref, int] = field(default_factory=dict)
     cuts: dict[Node, Cuts] = field(default_factory=dict)
+    stages: list[Stage] = field(default_factory=list)
+
+    def reads(self, node: Node) -> list[Place]:
+        cuts = self.cuts.get(node, {})
+        named = ((name, ref) for name, arg in node.args.items() for ref in leaves([arg]))
+        return [(ref, cuts.get(name)) for name, ref in named if isinstance(ref, Ref)]
+
+    def needs_whole(self, place: Place) -> bool:
+        """Whether this is a whole tensor, or has to be cut from one. A source is only read."""
+        ref, dim = place
+        return dim is None or (ref.node is not None and self.dims.get(ref) != dim)
+
+    def needed_after(self, stage: Stage) -> set[Ref]:
+        """The whole tensors that the pieces of `stage`, or any later stage, read."""
+        later = self.stages[[other is stage for other in self.stages].index(True) + 1 :]
+        nodes = stage.pieces + [node for other in later for node in other.whole + other.pieces]
+        return {place[0] for node in nodes for place in self.reads(node) if self.needs_whole(place)}
 
 
-def splits(graph: Graph) -> list[Split]:
-    """One for each dimension of the largest output, the leading one first."""
-    shape = max(graph.outputs, key=lambda ref: ref.numel).shape if graph.outputs else ()
-    found = (_split(graph, dim, rows) for dim, rows in enumerate(shape) if rows > 1)
-    return [split for split in found if split.cuts]
+def unsplit(graph: Graph) -> Split:
+    return Split(stages=[Stage(list(graph.nodes))])
 
 
-def _split(graph: Graph, dim: int, rows: int) -> Split:
-    split = Split(rows)
-    # How each tensor's users want it: cut along a dimension, or whole (None).
-    wanted: dict[Ref, set[int | None]] = {
-        ref: {dim if ref.shape[dim : dim + 1] == (rows,) else None} for ref in graph.outputs
-    }
-    for node in reversed(graph.nodes):
-        along, *others = set().union(*(wanted.get(ref, set()) for ref in node.outputs))
-        cuts = None if others or along is None else _cuts(node, along, rows)
-        if cuts is not None and along is not None:
-            split.cuts[node] = cuts
-            split.dims.update(dict.fromkeys(node.outputs, along))
-        for name, arg in node.args.items():
-            for ref in leaves([arg]):
-                if isinstance(ref, Ref):
-                    wanted.setdefault(ref, set()).add((cuts or {}).get(name))
+def splits(graph: Graph) -> Iterator[Split]:
+    """One for each dimension of a few large tensors, the leading one first."""
+    computed = [ref for node in graph.nodes for ref in node.outputs]
+    largest = max((ref.numel for ref in computed), default=0)
+    by_shape = {ref.shape: ref for ref in reversed(computed) if ref.numel == largest}
+    seeds = sorted(graph.outputs, key=lambda ref: -ref.numel)[:1]
+    seeds += list(by_shape.values())[:MOST_SEEDS]
+    users, tried = graph.users(), set()
+    for seed in seeds:
+        for dim, rows in enumerate(seed.shape):
+            if rows > 1 and (seed, dim, rows) not in tried:
+                split = _spread(users, seed, dim, rows)
+                tried.update((ref, at, rows) for ref, at in split.dims.items())
+                _keep_whole_what_gains_nothing(graph, split)
+                _schedule(graph, split)
+                if split.dims:
+                    yield split
+
+
+def _spread(users: dict[Ref, list[Node]], seed: Ref, dim: int, rows: int) -> Split:
+    """Cuts whatever makes or uses a tensor that is cut. The largest tensors have the first say."""
+    split, order = Split(rows), itertools.count()
+    queue, seen = [(0, next(order), seed, dim)], set()
+    while queue:
+        _, _, ref, dim = heapq.heappop(queue)
+        if ref in seen:
+            continue
+        seen.add(ref)
+        if ref.node is None:
+            split.dims[ref] = dim
+        for node in [ref.node, *users[ref]]:
+            if node is not None and node not in split.cuts and _cut(split, node, ref, dim):
+                made = [(result, split.dims.get(result)) for result in node.outputs]
+                for other, at in [*made, *split.reads(node)]:
+                    if at is not None:
+                        heapq.heappush(queue, (-other.numel, next(order), other, at))
     return split
 
 
-def _cuts(node: Node, dim: int, rows: int) -> Cuts | None:
-    """None if the result's elements along `dim` depend on each other, or may."""
-    name, args, shape = node.name, node.args, node.outputs[0].shape
-    if name in ELEMENTWISE:
-        return _broadcast(node, list(args), dim)
-    if name in RESHAPES:
-        # The same share of a dimension is the same elements if as many come before it.
-        source = args["self"].shape
-        for at, size in enumerate(source):
-            if math.prod(source[:at]) == math.prod(shape[:dim]) and size % rows == 0:
-                return {"self": at}
-        return None
-    if name == "permute":
-        return {"self": args["dims"][dim] % len(shape)}
-    if name in ("mm", "bmm", "addmm"):
-        left = "mat1" if name == "addmm" else "self"
-        cuts = _broadcast(node, ["self"], dim) if name == "addmm" else {}
-        cuts.update({left: dim} if dim != len(shape) - 1 else {})
-        cuts.update({"mat2": dim} if dim != len(shape) - 2 else {})
-        return cuts
-    if name == "convolution":
-        return {"input": 0} if dim == 0 else None
-    if "pool" in name:
-        planes = len(shape) - (2 if "2d" in name else 3)
-        tensors = [key for key, arg in args.items() if isinstance(arg, Ref)]
-        return dict.fromkeys(tensors, dim) if dim < planes else None
-    if name == "constant_pad_nd":
-        return {"self": dim} if dim < len(shape) - len(args["pad"]) // 2 else None
-    if name in ("gather", "scatter", "scatter_add"):
-        alike = all(ref.shape[dim : dim + 1] == (shape[dim],) for ref in node.operands)
-        free = alike and dim != args["dim"] % len(shape)
-        return dict.fromkeys(("self", "index", "src"), dim) if free else None
-    if name in ("flip", "roll"):
-        moved = [d % len(shape) for d in args["dims"]]
-        return {"self": dim} if moved and dim not in moved else None
-    return _beside_dims(node, dim) if name in _ALONG_DIMS else None
+def _cut(split: Split, node: Node, ref: Ref, dim: int) -> bool:
+    """Cuts `node` so that it makes or uses `ref` along `dim`, if it can be."""
+    for along, size in enumerate(node.outputs[0].shape):
+        if size and size % split.rows == 0 and (ref.node is not node or along == dim):
+            cuts = cuts_for(node, along, split.rows)
+            if cuts is None:
+                continue
+            used = (at == dim and ref in leaves([node.args[name]]) for name, at in cuts.items())
+            if ref.node is node or any(used):
+                split.cuts[node] = cuts
+                split.dims.update(dict.fromkeys(node.outputs, along))
+                return True
+    rank = len(ref.shape)
+    if (
+        node.name in RUNNING
+        and ref.node is not node
+        and dim - rank in reduced_dims(node.args, rank)
+    ):
+        split.cuts[node] = {"self": dim}
+        return True
+    return False
 
 
-def _broadcast(node: Node, names: list[str], dim: int) -> Cuts:
-    cuts = {}
-    for name in names:
-        if isinstance(ref := node.args[name], Ref):
-            at = dim + len(ref.shape) - len(node.outputs[0].shape)
-            if at >= 0 and ref.shape[at] > 1:
-                cuts[name] = at
-    return cuts
+def _uncut(split: Split, node: Node) -> None:
+    del split.cuts[node]
+    for ref in node.outputs:
+        split.dims.pop(ref, None)
 
 
-def _beside_dims(node: Node, dim: int) -> Cuts | None:
-    rank = len(node.operands[0].shape)
-    if node.name == "cat" and any(len(ref.shape) != rank for ref in node.operands):
-        return None
-    worked = [d + rank for d in reduced_dims(node.args, rank)]
-    if len(node.outputs[0].shape) < rank:
-        dim = [d for d in range(rank) if d not in worked][dim]
-    return None if dim in worked else dict.fromkeys(("self", "tensors", "src"), dim)
+def _keep_whole_what_gains_nothing(graph: Graph, split: Split) -> None:
+    """A tensor that is needed whole is made whole, unless its pieces come from larger tensors."""
+    behind: dict[Node | None, int] = {}
+    for node in graph.nodes:
+        cut = (ref for ref, dim in split.reads(node) if dim is not None and ref in split.dims)
+        behind[node] = max((max(ref.numel, behind.get(ref.node, 0)) for ref in cut), default=0)
+    whole: set[Ref] = set()
+    for node in reversed(graph.nodes):
+        wanted = [ref.numel for ref in node.outputs if ref in whole]
+        if node in split.cuts and wanted and behind[node] <= max(wanted):
+            _uncut(split, node)
+        whole.update(place[0] for place in split.reads(node) if split.needs_whole(place))
+
+
+def _stage_numbers(graph: Graph, split: Split) -> dict[Node, int]:
+    """What needs all the pieces of a tensor waits for the next stage."""
+    numbers: dict[Node, int] = {}
+    for node in graph.nodes:
+        numbers[node] = max(
+            (
+                numbers[ref.node] + (ref.node in split.cuts and split.needs_whole((ref, dim)))
+                for ref, dim in split.reads(node)
+                if ref.node is not None
+            ),
+            default=0,
+        )
+    return numbers
+
+
+def _schedule(graph: Graph, split: Split) -> None:
+    numbers = _stage_numbers(graph, split)
+    first = max((numbers[node] for node in split.cuts), default=0) + 1 - MOST_STAGES
+    if first > 0:
+        for node in [node for node in split.cuts if numbers[node] < first]:
+            _uncut(split, node)
+        numbers = _stage_numbers(graph, split)
+    split.stages = [Stage() for _ in range(max(numbers.values(), default=0) + 1)]
+    whole = {p[0] for node in graph.nodes for p in split.reads(node) if split.needs_whole(p)}
+    for ref in dict.fromkeys(graph.outputs):
+        if ref in split.dims:
+            split.stages[0 if ref.node is None else numbers[ref.node]].outputs.append(ref)
+    for node in graph.nodes:
+        stage = split.stages[numbers[node]]
+        if node in split.cuts:
+            stage.gathered += [ref for ref in node.outputs if ref in whole and ref in split.dims]
+        else:
+            stage.whole.append(node)
+    for number, stage in enumerate(split.stages):
+        wanted = {*stage.gathered, *stage.outputs}
+        for node in reversed(graph.nodes):
+            reduces = node in split.cuts and node.outputs[0] not in split.dims
+            if numbers[node] == number if reduces else wanted.intersection(node.outputs):
+                stage.pieces.append(node)
+                wanted.update(p[0] for p in split.reads(node) if not split.needs_whole(p))
+        stage.pieces.reverse()

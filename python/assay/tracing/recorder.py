@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import torch
+from torch._C import _functorch
 from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode, unset_fake_temporarily
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
@@ -22,11 +23,14 @@ Rewrite = Callable[[Any, Sequence[Any], Arguments], Any]
 
 
 class Recorder(TorchDispatchMode):
-    """Gives each real tensor a fake stand-in, so that nothing real is computed or changed."""
+    """Gives each real tensor a fake stand-in, so that nothing real is computed or changed.
 
-    def __init__(self, rewrite: Rewrite) -> None:
+    Every fake tensor is on `device`, wherever the real one is or the function asks for it.
+    """
+
+    def __init__(self, rewrite: Rewrite, device: torch.device) -> None:
         super().__init__()
-        self.graph = Graph()
+        self.graph = Graph(device=device)
         self.label: str | None = None
         self._rewrite = rewrite
         self._paused = False
@@ -42,15 +46,17 @@ class Recorder(TorchDispatchMode):
             yield
 
     def stand_in(self, tensor: torch.Tensor) -> torch.Tensor:
-        if isinstance(tensor, FakeTensor):
+        # torch.func wraps tensors. What is inside reaches __torch_dispatch__ unwrapped.
+        if isinstance(tensor, FakeTensor) or _functorch.is_functorch_wrapped_tensor(tensor):
             return tensor
         if id(tensor) not in self._stand_ins:
             if tensor.layout != torch.strided or tensor.is_quantized or tensor.is_nested:
                 raise NoRule("no rule for sparse, nested or quantized tensors")
             self._paused = True
-            fake = torch.empty_strided(
-                tensor.shape, tensor.stride(), dtype=tensor.dtype, device=tensor.device
-            ).requires_grad_(tensor.requires_grad)
+            with torch._C._DisableFuncTorch():
+                fake = torch.empty_strided(
+                    tensor.shape, tensor.stride(), dtype=tensor.dtype, device=self.graph.device
+                ).requires_grad_(tensor.requires_grad)
             self._paused = False
             self._stand_ins[id(tensor)] = fake, tensor
             self.graph.sources[self._name(fake, None)] = tensor
@@ -58,6 +64,13 @@ class Recorder(TorchDispatchMode):
 
     def ref(self, tensor: torch.Tensor) -> Ref:
         return self._refs[id(self.stand_in(tensor))][0]
+
+    def rebind(self, fake: torch.Tensor, data: torch.Tensor) -> None:
+        """Follows `fake.data = data`, which is no operation."""
+        self._refs[id(fake)] = self.ref(data), fake
+
+    def is_in_a_source(self, ref: Ref) -> bool:
+        return any(self._storages[ref] == self._storages[source] for source in self.graph.sources)
 
     def release(self) -> None:
         """Makes real the fake tensors that the function has kept, as it may in a cache.
@@ -74,7 +87,7 @@ class Recorder(TorchDispatchMode):
             return
         part = self.graph.needed_for(list(kept))
         if self.graph.mutates:
-            part = Graph(self.graph.sources, self.graph.nodes, list(kept))
+            part = Graph(self.graph.sources, self.graph.nodes, list(kept), self.graph.device)
         with torch.no_grad():
             sources = [x.clone() if part.mutates else x for x in part.sources.values()]
             for fake, real in zip(kept.values(), part.replay(sources), strict=True):
@@ -88,6 +101,8 @@ class Recorder(TorchDispatchMode):
         args, named = replace((tuple(args), kwargs or {}), torch.Tensor, self.stand_in)
         if op is aten._local_scalar_dense.default:
             return self._number(args[0])
+        if "device" in named:
+            named["device"] = self.graph.device
         if op is aten.lift_fresh.default:
             op = aten.clone.default
         with self:
@@ -123,7 +138,7 @@ class Recorder(TorchDispatchMode):
             for node in part.nodes
             for ref in node.outputs
         )
-        if any(torch.Tag.nondeterministic_seeded in node.op.tags for node in part.nodes):
+        if any(node.is_random for node in part.nodes):
             raise Random("the reference cannot be traced: it branches on a random number")
         if rounded or any(self._storages[ref] in self._written for ref in refs):
             raise NoRule(
@@ -154,4 +169,7 @@ class StandIns(TorchFunctionMode):
         self, function: Any, types: Any, args: Sequence[Any] = (), kwargs: Arguments | None = None
     ) -> Any:
         args, named = replace((tuple(args), kwargs or {}), torch.Tensor, self._recorder.stand_in)
-        return function(*args, **named)
+        result = function(*args, **named)
+        if function == torch.Tensor.data.__set__:
+            self._recorder.rebind(*args)
+        return result

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import logging
 import traceback
 import warnings
@@ -18,31 +19,36 @@ from torch._subclasses.fake_tensor import (
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils._pytree import tree_leaves
 
-from . import decompositions
+from . import attention, decompositions
+from .exactness import exact_refs
 from .graph import Graph, Ref, invoke, leaves, replace
 from .recorder import Recorder, StandIns
-from .refusals import NoRule
+from .refusals import NoRule, Random
 from .rules import RULES
 
 # PyTorch's decompositions may work in place, so the last two passes may need repeating.
 MOST_ROUNDS = 4
+_LIMITS = (DataDependentOutputException, DynamicOutputShapeException, UnsupportedOperatorException)
 
 
 def trace(function: Callable[..., Any], inputs: Sequence[torch.Tensor]) -> Graph:
-    recorder, failure = Recorder(decompositions.expose), None
+    # The inputs' device decides what autocast does, and what the function sees as `x.device`.
+    devices = (x.device for x in inputs if x.device.type not in ("cpu", "meta"))
+    recorder, failure = Recorder(decompositions.expose, next(devices, torch.device("cpu"))), None
     try:
-        with _plain_backends():
+        with _plain_backends(), _modules_convertible():
             _record(recorder, function, inputs)
     except Exception as error:
         traceback.clear_frames(error.__traceback__)
         failure = error
     recorder.release()
     if failure is None:
-        return _lowered(recorder.graph)
+        return dataclasses.replace(_lowered(recorder.graph), in_place=recorder.graph.in_place)
     if isinstance(failure, NoRule):
         raise failure
     # Only a real run tells the function's own mistake, which it raises, from a limit of tracing.
-    function(*(x.detach().clone().requires_grad_(x.requires_grad) for x in inputs))
+    if not isinstance(failure, _LIMITS):
+        function(*(x.detach().clone().requires_grad_(x.requires_grad) for x in inputs))
     raise _untraceable(failure) from failure
 
 
@@ -72,6 +78,20 @@ def _plain_backends() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def _modules_convertible() -> Iterator[None]:
+    """Module.to() swaps a fake parameter for a new one, which the recorder's references prevent."""
+
+    def assign(parameter: torch.Tensor, converted: torch.Tensor) -> None:
+        parameter.data = converted
+
+    swap, torch.utils.swap_tensors = torch.utils.swap_tensors, assign
+    try:
+        yield
+    finally:
+        torch.utils.swap_tensors = swap
+
+
 def _record(
     recorder: Recorder, function: Callable[..., Any], inputs: Sequence[torch.Tensor]
 ) -> None:
@@ -82,7 +102,9 @@ def _record(
         for output in outputs:
             if not torch.is_tensor(output):
                 raise NoRule(f"the reference must return tensors, not {type(output).__name__}")
-        recorder.graph.outputs = [recorder.ref(output) for output in outputs]
+        refs = recorder.graph.outputs = [recorder.ref(output) for output in outputs]
+        in_place = (at for at, ref in enumerate(refs) if recorder.is_in_a_source(ref))
+        recorder.graph.in_place = frozenset(in_place)
 
 
 def _lowered(graph: Graph) -> Graph:
@@ -100,18 +122,25 @@ def _lowered(graph: Graph) -> Graph:
         raise
     except Exception as error:
         raise _untraceable(error) from error
+    _check_rules(graph)
+    return graph
+
+
+def _check_rules(graph: Graph) -> None:
+    exact = exact_refs(graph)
     for node in graph.nodes:
+        if node.name == "assay::bits" and node.args["self"] not in exact:
+            raise NoRule("no rule for viewing the bits of a computed number as another type")
         if node.name not in RULES:
             within = "" if node.label == node.name else f", a step of {node.label}"
             raise NoRule(f"no rule for {node.name}{within}")
     for ref in [*graph.sources, *(ref for node in graph.nodes for ref in node.outputs)]:
         if ref.dtype.is_complex:
             raise NoRule("no rule for complex numbers")
-    return graph
 
 
 def _functional(graph: Graph) -> Graph:
-    recorder = Recorder(decompositions.expose)
+    recorder = Recorder(decompositions.expose, graph.device)
     with recorder.recording():
         sources = [recorder.stand_in(x) for x in graph.sources.values()]
         outputs = torch.func.functionalize(graph.replay)(sources)
@@ -121,15 +150,25 @@ def _functional(graph: Graph) -> Graph:
 
 
 def _decomposed(graph: Graph) -> Graph:
-    recorder = Recorder(decompositions.lower)
+    for node in graph.nodes:
+        if node.is_random:
+            raise Random(
+                f"no rule for {node.name}: its result is random. Is a module not in eval()?"
+            )
+    recorder = Recorder(decompositions.lower, graph.device)
     with recorder.recording():
         tensors = {ref: recorder.stand_in(x) for ref, x in graph.sources.items()}
         for node in graph.nodes:
             recorder.label = node.label
-            result = invoke(node.op, replace(node.args, Ref, tensors.__getitem__))
+            if (product := attention.weights_gradient(node)) is not None:
+                result = attention.softmax_gradient(node, product, tensors, recorder.ref)
+            else:
+                result = invoke(node.op, replace(node.args, Ref, tensors.__getitem__))
             for ref, tensor in zip(node.results, leaves([result]), strict=False):
                 if ref is not None and tensor is not None:
-                    # The type of a norm's statistics differs from one device to another.
-                    tensors[ref] = tensor.to(ref.dtype)
+                    # The type of a norm's statistics differs from one device to another. A layer
+                    # norm's are in 16 bits only on the CPU, which is not for a kernel to copy.
+                    wide = node.name == "native_layer_norm" and ref not in graph.outputs
+                    tensors[ref] = tensor if wide else tensor.to(ref.dtype)
         recorder.graph.outputs = [recorder.ref(tensors[ref]) for ref in graph.outputs]
     return recorder.graph

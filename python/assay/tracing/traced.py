@@ -10,15 +10,16 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .evaluation import Evaluation
-from .memory import Plan, available_bytes, keep_freed_memory, make_plan
+from .accuracy import ACCURACIES, find_holding
+from .evaluation import Evaluation, Setting
+from .memory import Plan, available_bytes, keep_freed_memory, make_plans
 from .multipliers import choose_multipliers
+from .overflow import Overflows
 from .ties import Tie, find_ties
 from .trace import trace
 from .tracked import Tracked, nan_to
-from .work import bytes_moved
-
-ACCURACIES = ("f32", "tf32")
+from .traffic import bytes_moved
+from .work import FlopCounter
 
 
 @dataclass
@@ -53,7 +54,9 @@ class Traced:
         device: str = "cpu",
     ) -> None:
         if accuracy not in ACCURACIES:
-            raise ValueError(f"the accuracy must be {' or '.join(ACCURACIES)}, not {accuracy!r}")
+            raise ValueError(
+                f"the accuracy must be one of {', '.join(ACCURACIES)}, not {accuracy!r}"
+            )
         for position, x in enumerate(inputs):
             if not torch.is_tensor(x):
                 raise TypeError(f"input {position} must be a tensor, not {type(x).__name__}")
@@ -63,6 +66,7 @@ class Traced:
         self.dtypes = [ref.dtype for ref in self.graph.outputs]
         self._ties = find_ties(self.graph)
         self._multipliers = choose_multipliers(self.graph, accuracy)
+        self._holding = find_holding(self.graph, accuracy)
         self.tied = frozenset(self._ties)  # the positions that may have several right answers
         # These are known after one complete pass.
         self.statistical = False  # whether any element took less than twice the worst case
@@ -81,14 +85,16 @@ class Traced:
         """The whole output to judge `got` against: it adopts the indices that are right too."""
         return self._ties[position].adopt(value, got) if position in self._ties else value
 
-    def plan(self, memory_bytes: float | None = None, kept_bytes: float = 0) -> Plan:
+    def plans(self, memory_bytes: float | None = None, kept_bytes: float = 0) -> list[Plan]:
         """Raises TooLarge. `kept_bytes` is what the caller will hold of the parts."""
         budget = available_bytes(self.device) if memory_bytes is None else memory_bytes
-        return make_plan(self.graph, list(self._ties.values()), self.device, budget, kept_bytes)
+        # The intervals of the candidates for each index are kept too, and copied once.
+        kept_bytes += 32 * sum(tie.picker.args["self"].numel for tie in self._ties.values())
+        return make_plans(self.graph, self._holding.rounded, self.device, budget, kept_bytes)
 
     def parts(self, memory_bytes: float | None = None, kept_bytes: float = 0) -> Iterator[Part]:
         """One pass, which covers each element of each output once. Raises TooLarge at once."""
-        return self._without_gradients(self._pass(self.plan(memory_bytes, kept_bytes)))
+        return self._without_gradients(self._pass(self.plans(memory_bytes, kept_bytes)))
 
     def _without_gradients(self, parts: Iterator[Part]) -> Iterator[Part]:
         """A mode that was held across a `yield` would apply to the caller too."""
@@ -99,25 +105,30 @@ class Traced:
 
         return iter(following, None)
 
-    def _pass(self, plan: Plan) -> Iterator[Part]:
+    def _pass(self, plans: list[Plan]) -> Iterator[Part]:
         keep_freed_memory()
-        evaluation = Evaluation(self.graph, plan, self._multipliers, self.device)
-        statistical = False
-        for position, y, piece in evaluation.outputs({tie.picker for tie in self._ties.values()}):
-            ref = self.graph.outputs[position]
-            dim = plan.split.dims.get(ref, 0)
-            first = 0 if piece is None else piece.start(ref.shape[dim])
-            exact = position in self._ties or not y.parts
-            part = Part(position, dim, first, y.value, _zero(y) if exact else _bound(y))
-            statistical |= y.took_statistical
-            del y
-            yield part
-            del part
+        setting = Setting(
+            self.device,
+            self._multipliers,
+            self._holding,
+            Overflows(self.graph),
+            FlopCounter(self.graph, self._multipliers),
+            {tie.picker for tie in self._ties.values()},
+        )
+        for plan in plans:
+            for ref, y, piece in Evaluation(plan, setting).outputs():
+                positions = [at for at, output in enumerate(self.graph.outputs) if output is ref]
+                dim = plan.split.dims.get(ref, 0)
+                first = 0 if piece is None else piece.start(ref.shape[dim])
+                bound = _zero(y) if positions[0] in self._ties or not y.parts else _bound(y)
+                setting.statistical |= y.took_statistical
+                for position in positions:
+                    yield Part(position, dim, first, y.value, bound)
+                del y, bound
         for tie in self._ties.values():
-            tie.candidates = evaluation.candidates(tie.picker)
-        self.statistical = statistical or evaluation.statistical
-        self.bytes_moved = bytes_moved(self.graph)
-        self.flops = evaluation.counter.flops()
+            tie.candidates = setting.candidates.get(tie.picker)
+        self.statistical, self.flops = setting.statistical, setting.counter.flops()
+        self.bytes_moved = self.bytes_moved or bytes_moved(self.graph)
 
 
 def _zero(y: Tracked) -> Tensor | None:

@@ -1,4 +1,4 @@
-"""The least traffic and arithmetic that any kernel for the reference needs."""
+"""The least arithmetic that any kernel for the reference needs."""
 
 from __future__ import annotations
 
@@ -9,31 +9,13 @@ import torch
 
 from .graph import PRODUCTS, RESHAPES, SOFTMAXES, Arguments, Graph, Node, Ref
 from .layers import per_dim
+from .masks import MASKED_BELOW
 from .multipliers import Multiplier, factors
 from .rules.contractions import transformable
 from .rules.step import ELEMENTWISE
 
-# An additive mask is -inf, the type's lowest value, or a number like this.
-MASKED_BELOW = -1e4
 # Winograd's F(4, r) makes four outputs from r + 3 products, in each dimension.
 WINOGRAD_OUTPUTS = 4
-
-_READS_PART = {"slice", "select", "gather", "index", "index_select", "diagonal"}
-
-
-def bytes_moved(graph: Graph) -> float:
-    users = graph.users()
-    total = sum(ref.numel * ref.dtype.itemsize for ref in graph.outputs)
-    for ref in graph.sources:
-        read = math.prod(
-            size for size, stride in zip(ref.shape, ref.strides, strict=True) if stride or not size
-        )
-        # Of a table, only the rows that are looked up.
-        partial = all(user.name in _READS_PART and user.args["self"] is ref for user in users[ref])
-        if partial and ref not in graph.outputs:
-            read = min(read, sum(user.outputs[0].numel for user in users[ref]))
-        total += read * ref.dtype.itemsize
-    return float(total)
 
 
 class FlopCounter:

@@ -50,6 +50,17 @@ def width(solution: Solution, position: int = 0) -> float:
     return float(bound_of(solution, position).mean() / solution.values[position].abs().mean())
 
 
+def gradients(function: Callable[..., Tensor]) -> Callable[..., tuple[Tensor, ...]]:
+    """Takes the result's gradient first, and gives one for each floating-point input."""
+
+    def reference(upstream: Tensor, *inputs: Tensor) -> tuple[Tensor, ...]:
+        given = [x.detach().requires_grad_(x.is_floating_point()) for x in inputs]
+        leaves = [x for x in given if x.requires_grad]
+        return tuple(torch.autograd.grad(function(*given), leaves, upstream))
+
+    return reference
+
+
 def truncated(x: Tensor, bits: int) -> Tensor:
     """Cut towards zero, to `bits` bits after the point."""
     fraction, exponent = torch.frexp(x.double())

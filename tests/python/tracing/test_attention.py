@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .support import bound_of, eager_uses, solve, used, width
+from .support import bound_of, eager_uses, gradients, solve, used, width
 
 LENGTH, DEPTH = 256, 64
 
@@ -100,3 +100,27 @@ def test_a_softmax_that_forgets_the_largest_overflows_and_fails() -> None:
     solution = solve(lambda x: x.softmax(-1), [x])
     assert used(solution, x.softmax(-1)) <= 1
     assert used(solution, x.exp() / x.exp().sum(-1, keepdim=True)) > 1
+
+
+def flash_backward(do: Tensor, q: Tensor, k: Tensor, v: Tensor, *, ahead: int = 0) -> list[Tensor]:
+    """Each row's sum comes from the stored output, and the products take rounded operands."""
+    dtype, out = q.dtype, flash(q, k, v).float()
+    do, q, k, v = (x.float() for x in (do, q, k, v))
+    p = (q @ k.mT * DEPTH**-0.5).masked_fill(future(ahead), -math.inf).softmax(-1)
+    ds = (p * (do @ v.mT - (do * out).sum(-1, keepdim=True))).to(dtype).float()
+    grads = ds @ k * DEPTH**-0.5, ds.mT @ q * DEPTH**-0.5, p.to(dtype).float().mT @ do
+    return [x.to(dtype) for x in grads]
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32])
+@pytest.mark.usefixtures("device")
+def test_flash_attentions_backward_passes_and_a_mask_off_by_one_fails(dtype: torch.dtype) -> None:
+    do, q, k, v = torch.randn(4, 1, 2, LENGTH, DEPTH).to(dtype)
+    # Large values make the output's rounding count, since the true gradients do not depend on them.
+    inputs, reference = [do, q, k, v + 8], gradients(REFERENCES["is_causal"])
+    solution = solve(reference, inputs)
+    assert used(solution, flash_backward(*inputs)) <= 1
+    assert used(solution, reference(*inputs)) <= 1
+    assert used(solution, flash_backward(*inputs, ahead=1)) > 10
+    # Five products, as a flash kernel has.
+    assert sum(solution.flops.values()) == 5 * 2 * 2 * DEPTH * LENGTH * (LENGTH + 1) / 2

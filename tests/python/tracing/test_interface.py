@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 import torch
-from assay.tracing import NoRule, solve
+from assay.tracing import NoRule, Random, Traced, solve
 from torch import Tensor, nn
 
 from .support import U, bound_of, eager_uses, used
@@ -98,8 +98,7 @@ def test_the_references_own_exception_propagates() -> None:
         (lambda x: x[x > 0], "depends on the data"),
         (lambda x: x if x.sum() > 0 else -x, "Python number"),
         (lambda x: torch.from_numpy(x.numpy() + 1), "cannot be traced"),
-        (lambda x: x.view(torch.int32), "bits"),
-        (lambda x: x.topk(2, sorted=False).values, "sorted=False"),
+        (lambda x: (x * 3).view(torch.int32), "bits"),
         (lambda x: 1.0, "must return tensors"),
     ],
 )
@@ -113,8 +112,8 @@ def test_an_operation_that_no_output_needs_has_no_say() -> None:
 
 
 def test_bad_arguments_are_refused() -> None:
-    with pytest.raises(ValueError, match="f32 or tf32"):
-        solve(torch.exp, [torch.ones(1)], accuracy="f16")
+    with pytest.raises(ValueError, match="f32, tf32, f16, bf16"):
+        solve(torch.exp, [torch.ones(1)], accuracy="f8")
     with pytest.raises(TypeError, match="input 1"):
         solve(torch.add, [torch.ones(1), 2])
     with pytest.raises(ValueError, match="got 0 outputs"):
@@ -128,3 +127,60 @@ def test_empty_and_single_elements(shape: tuple[int, int]) -> None:
         return [y.softmax(-1), y.sum(0), y @ y.T, y.cumsum(1), y.half().relu(), y.cumprod(0)]
 
     assert eager_uses(reference, torch.randn(shape)) <= 1
+
+
+def test_randomness_is_told_apart_by_its_type() -> None:
+    with pytest.raises(Random):
+        Traced(lambda x: x.lgamma() + torch.rand(3), [torch.ones(3)])
+    with pytest.raises(NoRule) as refusal:
+        Traced(torch.lgamma, [torch.ones(3)])
+    assert not isinstance(refusal.value, Random)
+
+
+def by_backward(x: Tensor, dy: Tensor) -> Tensor:
+    x.requires_grad_()
+    (x * x).backward(dy)
+    return x.grad
+
+
+@pytest.mark.parametrize(
+    "reference",
+    [
+        by_backward,
+        lambda x, dy: torch.autograd.grad(x.requires_grad_() * x, x, dy),
+        lambda x, dy: torch.func.vjp(torch.square, x)[1](dy),
+        lambda x, dy: torch.func.grad(lambda x: (x * x * dy).sum())(x),
+    ],
+)
+@pytest.mark.usefixtures("device")
+def test_each_way_to_write_a_gradient_traces(reference: Callable[..., Any]) -> None:
+    x = torch.tensor([1.0, 2.0])
+    assert solve(reference, [x, torch.tensor([3.0, 5.0])]).values[0].tolist() == [6, 20]
+    assert x.grad is None
+    assert not x.requires_grad
+
+
+@pytest.mark.usefixtures("device")
+def test_a_module_may_be_built_and_converted_inside_the_reference() -> None:
+    def reference(x: Tensor, weight: Tensor) -> Tensor:
+        norm = nn.LayerNorm(2, eps=0).to(x.device, x.dtype)
+        norm.weight.data = weight
+        return norm(x)
+
+    inputs = [torch.tensor([1.0, 3.0]).half(), torch.tensor([5.0, 7.0]).half()]
+    assert solve(reference, inputs).values[0].tolist() == [-5, 7]
+
+
+@pytest.mark.parametrize("other", ["meta", pytest.param("cuda", marks=pytest.mark.gpu)])
+def test_inputs_and_captured_tensors_may_be_on_different_devices(other: str) -> None:
+    for given, captured in [("cpu", other), (other, "cpu")]:
+        layer = nn.Linear(4, 3, device=captured)
+
+        def reference(x: Tensor, layer: nn.Module = layer, captured: str = captured) -> Tensor:
+            return layer(x) + torch.arange(3, device=captured)
+
+        traced = Traced(reference, [torch.ones(2, 4, device=given)])
+        assert traced.shapes == [(2, 3)]
+        if other == "cuda":
+            expected = reference(torch.ones(2, 4, device=captured)).detach().cpu().double()
+            torch.testing.assert_close(next(traced.parts()).value, expected, rtol=0, atol=1e-5)

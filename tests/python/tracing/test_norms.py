@@ -10,7 +10,7 @@ from assay.tracing import Solution
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .support import FLOATS, eager_uses, serial_sum, solve, used, width
+from .support import FLOATS, eager_uses, gradients, serial_sum, solve, used, width
 
 
 def layer_norm(x: Tensor, *, lost: int = 0, eps: float = 1e-5) -> Tensor:
@@ -98,14 +98,6 @@ def test_the_bound_stays_narrow_through_a_deep_network() -> None:
 def test_a_recurrent_layer_passes() -> None:
     with torch.backends.cudnn.flags(enabled=False):  # cuDNN's own is less accurate
         assert eager_uses(nn.LSTM(8, 16, 2), torch.randn(6, 2, 8)) <= 1
-
-
-def gradients(function: Callable[..., Tensor]) -> Callable[..., tuple[Tensor, ...]]:
-    def reference(upstream: Tensor, *inputs: Tensor) -> tuple[Tensor, ...]:
-        leaves = [x.detach().requires_grad_() for x in inputs]
-        return tuple(torch.autograd.grad(function(*leaves), leaves, upstream))
-
-    return reference
 
 
 @pytest.mark.parametrize(

@@ -145,3 +145,74 @@ def test_unwritten_memory_is_unknown() -> None:
         return out
 
     assert bound_of(solve(reference, [torch.ones(2)])).tolist() == [0, 0, math.inf]
+
+
+def test_a_value_that_overflows_before_a_relu_is_unknown_there_alone() -> None:
+    solution = solve(lambda x: (2 * x).relu(), [torch.tensor([40000.0, 3.0]).half()])
+    assert solution.values[0].tolist() == [80000, 6]
+    assert bound_of(solution).isinf().tolist() == [True, False]
+
+
+def exclusive(x: Tensor) -> Tensor:
+    return functional.pad(x.cumsum(-1)[..., :-1], (1, 0))
+
+
+FORMULAS: dict[str, tuple[Callable[[Tensor], Tensor], Callable[[Tensor], Tensor]]] = {
+    "tanh_from_exp": (torch.tanh, lambda x: ((2 * x).exp() - 1) / ((2 * x).exp() + 1)),
+    "tanh_from_one_exp": (torch.tanh, lambda x: 1 - 2 / ((2 * x).exp() + 1)),
+    "tanh_from_sigmoid": (torch.tanh, lambda x: 2 * (2 * x).sigmoid() - 1),
+    "sigmoid_from_tanh": (torch.sigmoid, lambda x: (x / 2).tanh() / 2 + 0.5),
+    "silu_from_tanh": (functional.silu, lambda x: x * ((x / 2).tanh() / 2 + 0.5)),
+    "softplus": (functional.softplus, lambda x: (1 + x.exp()).log()),
+    "mish": (functional.mish, lambda x: x * (1 + x.exp()).log().tanh()),
+    "elu": (functional.elu, lambda x: torch.where(x > 0, x, x.exp() - 1)),
+    "exclusive_scan": (exclusive, lambda x: x.cumsum(-1) - x),
+    "shifted_scan": (
+        lambda x: functional.pad(x[..., :-1], (1, 0)).cumsum(-1),
+        lambda x: x.cumsum(-1) - x,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FORMULAS)
+@pytest.mark.usefixtures("device")
+def test_a_usual_formula_passes_in_float32_but_not_from_float16(name: str) -> None:
+    reference, formula = FORMULAS[name]
+    x = torch.randn(256, 32) * torch.logspace(-6, 0.7, 256)[:, None]
+    solution = solve(reference, [x])
+    assert used(solution, formula(x)) <= 1
+    assert used(solution, formula(x.half().float())) > 10
+
+
+def test_a_reference_that_asks_for_log1p_or_expm1_gets_their_accuracy() -> None:
+    x = torch.rand(64) * 1e-4
+    assert used(solve(torch.log1p, [x]), (1 + x).log()) > 10
+    assert used(solve(torch.expm1, [x]), x.exp() - 1) > 10
+
+
+@pytest.mark.parametrize("mode", ["nearest", "nearest-exact"])
+@pytest.mark.parametrize("how", [{"scale_factor": 2}, {"scale_factor": 1.7}, {"size": (9, 41)}])
+@pytest.mark.usefixtures("device")
+def test_nearest_interpolation_is_a_copy(mode: str, how: dict[str, object]) -> None:
+    x = torch.randn(2, 3, 14, 10)
+    solution = solve(lambda x: functional.interpolate(x, mode=mode, **how), [x])
+    assert torch.equal(solution.values[0], functional.interpolate(x, mode=mode, **how).double())
+    assert not bound_of(solution).any()
+
+
+@pytest.mark.parametrize("accuracy", ["f32", "bf16"])
+@pytest.mark.usefixtures("device")
+def test_the_bits_of_exact_data_are_exact(accuracy: str) -> None:
+    def reference(x: Tensor) -> list[Tensor]:
+        return [(x.view(torch.int32) >> 23) & 255, x.abs().view(torch.uint8)]
+
+    x = torch.tensor([1.0, -6.0])
+    solution = solve(reference, [x], accuracy=accuracy)
+    assert solution.values[0].tolist() == [127, 129]
+    assert solution.values[1].tolist() == [0, 0, 0x80, 0x3F, 0, 0, 0xC0, 0x40]
+    assert solution.bounds == [None, None]
+
+
+def test_an_unsorted_topk_is_taken_as_sorted() -> None:
+    solution = solve(lambda x: x.topk(2, sorted=False), [torch.tensor([2.0, 1.0, 3.0])])
+    assert [value.tolist() for value in solution.values] == [[3, 2], [2, 0]]

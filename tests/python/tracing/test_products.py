@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import pytest
 import torch
 from assay.frameworks.needs import set_precision
@@ -177,3 +179,51 @@ def test_a_tensor_added_to_itself_doubles_its_error() -> None:
     a, b = torch.randn(4, 4096), torch.randn(4096, 4)
     doubled = solve(lambda a, b: (y := a @ b) + y, [a, b])
     assert width(doubled) == pytest.approx(width(solve(torch.mm, [a, b])), rel=0.02)
+
+
+def fp8(*shape: int) -> Tensor:
+    return (100 * torch.randn(shape)).clamp(-448, 448).to(torch.float8_e4m3fn)
+
+
+def by_blocks(a: Tensor, b: Tensor, a_scales: Tensor, b_scales: Tensor, bits: int = 23) -> Tensor:
+    """Sums of 32 products join a total of `bits` bits, which is scaled after 128."""
+    result = torch.zeros(len(a), b.shape[1])
+    for block, start in enumerate(range(0, len(b), 128)):
+        total = torch.zeros_like(result)
+        for k in range(start, start + 128, 32):
+            total = total + a[:, k : k + 32].float() @ b[k : k + 32].float()
+            total = total if bits == 23 else truncated(total, bits).float()
+        result = result + total * a_scales[:, block, None] * b_scales[block].repeat_interleave(128)
+    return result
+
+
+def dequantised_first(a: Tensor, b: Tensor, a_scales: Tensor, b_scales: Tensor) -> Tensor:
+    left = (a.float().unflatten(1, (-1, 128)) * a_scales[..., None]).flatten(1)
+    return left @ (b.float() * b_scales.repeat_interleave(128, 0).repeat_interleave(128, 1))
+
+
+def scaled_mm(a: Tensor, b: Tensor, a_scales: Tensor, b_scales: Tensor) -> Tensor:
+    return torch._scaled_mm(a, b, a_scales, b_scales, out_dtype=torch.float32)
+
+
+@pytest.mark.parametrize("reference", [by_blocks, dequantised_first, scaled_mm])
+def test_an_fp8_product_runs_in_8_bits_wherever_its_scales_stand(reference: Any) -> None:
+    a, b = fp8(16, 512), fp8(256, 512).T
+    a_scales, b_scales = torch.rand(4, 16).T + 0.5, torch.rand(2, 4).T + 0.5
+    solution = solve(reference, [a, b, a_scales, b_scales])
+    assert solution.flops == {"tensor8": 2 * 16 * 512 * 256}
+    assert used(solution, by_blocks(a, b, a_scales, b_scales, bits=13)) <= 1
+    assert used(solution, by_blocks(a, b, a_scales, b_scales.roll(1, 0), bits=13)) > 1
+
+
+def test_a_float32_scale_on_8_bit_weights_leaves_a_16_bit_product() -> None:
+    x, w, scales = torch.randn(8, 64).bfloat16(), fp8(64, 8), torch.rand(8)
+    solution = solve(lambda x, w, s: x.float() @ (w.float() * s), [x, w, scales])
+    assert list(solution.flops) == ["tensor16"]
+    assert used(solution, x.float() @ (w.float() * scales).bfloat16().float()) <= 1
+    assert used(solution, x[:, 1:].float() @ (w.float() * scales)[1:]) > 1
+
+
+def test_a_factor_for_every_element_is_no_scale() -> None:
+    a, factors = fp8(16, 64), torch.rand(16, 64)
+    assert list(solve(lambda a, f: (a.float() * f) @ a.float().T, [a, factors]).flops) == ["fp32"]

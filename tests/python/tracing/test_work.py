@@ -1,4 +1,4 @@
-"""Bytes, FLOPs, and solving in pieces."""
+"""Bytes and FLOPs."""
 
 from __future__ import annotations
 
@@ -7,11 +7,10 @@ from typing import Any
 
 import pytest
 import torch
-from assay.tracing import TooLarge, solve
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .support import bound_of, used
+from .support import solve
 
 
 def test_inputs_constants_and_outputs_move_once() -> None:
@@ -59,31 +58,54 @@ def test_a_float32_convolution_counts_as_winograds() -> None:
     assert solution.flops == {"fp32": 2 * 2 * 3 * 6 * 6}
 
 
-@pytest.mark.parametrize(
-    ("reference", "shape"),
-    [
-        (lambda x: functional.layer_norm(x, (128,)).mT.flatten(1), (61, 8, 128)),
-        (lambda x: functional.group_norm(functional.conv1d(x, x[:8, :, :1]), 2), (61, 8, 128)),
-        (lambda x: functional.scaled_dot_product_attention(x, x, x, is_causal=True), (1, 256, 8)),
-        (lambda x: x.softmax(0) * torch.arange(512), (128, 512)),
-        (lambda x: (x * 3 / x[0].sum(), x[1].sum()), (512, 128)),
-        (lambda x: x.exp().view(-1, 16).cumsum(1).view(512, 128).topk(2), (512, 128)),
-    ],
-)
-def test_pieces_give_the_same_solution(
-    reference: Callable[[Tensor], Any], shape: tuple[int, ...]
-) -> None:
-    x = torch.randn(shape)
-    whole, pieces = solve(reference, [x]), solve(reference, [x], memory_bytes=3e6)
-    torch.testing.assert_close(pieces.values, whole.values, rtol=1e-12, atol=1e-12)
-    assert 0.9 < (bound_of(pieces) / bound_of(whole)).nanmedian() < 1.2
-    assert pieces.flops == whole.flops
-    assert used(pieces, reference(x)) <= 1
+def test_a_tensor_that_is_two_outputs_moves_once() -> None:
+    assert solve(lambda x: (y := x + 1, y), [torch.ones(8)]).bytes_moved == 2 * 4 * 8
 
 
-def test_what_cannot_be_split_is_refused_before_anything_is_allocated() -> None:
-    huge = torch.ones(()).expand(10**6, 10**6)
-    with pytest.raises(TooLarge, match=r"needs \d+\.\d GB of memory, and 1\.0 GB is available"):
-        solve(lambda x: x.exp().sum(), [huge], memory_bytes=1e9)
-    with pytest.raises(TooLarge):
-        solve(torch.exp, [huge])
+def test_of_an_input_that_is_changed_in_place_only_the_change_moves() -> None:
+    def append(cache: Tensor, rows: Tensor, new: Tensor) -> Tensor:
+        cache[rows] = new
+        return cache
+
+    inputs = [torch.ones(100, 8), torch.tensor([3, 7]), torch.ones(2, 8)]
+    assert solve(append, inputs).bytes_moved == 8 * 2 + 2 * (4 * 2 * 8)
+    copied = solve(lambda cache, *rest: append(cache.clone(), *rest), inputs)
+    assert copied.bytes_moved > 2 * 4 * 100 * 8
+
+
+HIDE: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
+    "masked_fill": lambda s, dead: s.masked_fill(dead, -torch.inf),
+    "where": lambda s, dead: torch.where(~dead, s, -1e9),
+    "added": lambda s, dead: s + torch.zeros(dead.shape).masked_fill(dead, -torch.inf),
+}
+
+
+@pytest.mark.parametrize("name", HIDE)
+@pytest.mark.usefixtures("device")
+def test_keys_and_values_past_the_length_do_not_move(name: str) -> None:
+    def decode(q: Tensor, k: Tensor, v: Tensor, length: Tensor) -> Tensor:
+        return HIDE[name](q @ k.T, torch.arange(len(k)) >= length).softmax(-1) @ v
+
+    q, (k, v) = torch.randn(4, 16), torch.randn(2, 64, 16)
+    for live in (5, 64):
+        moved = solve(decode, [q, k, v, torch.tensor([live])]).bytes_moved
+        assert moved == 8 + 4 * 16 * (2 * 4 + 2 * live)
+
+
+@pytest.mark.usefixtures("device")
+def test_a_paged_decode_moves_only_its_live_tokens() -> None:
+    def decode(q: Tensor, cache: Tensor, table: Tensor, lengths: Tensor) -> Tensor:
+        k, v = (half[table].flatten(1, 2).transpose(1, 2) for half in cache.unbind())
+        live = torch.arange(k.shape[2]) < lengths[:, None, None, None]
+        return functional.scaled_dot_product_attention(q, k, v, live, enable_gqa=True)
+
+    q, cache = torch.randn(3, 4, 1, 8).half(), torch.randn(2, 40, 4, 2, 8).half()
+    table, lengths = torch.randperm(40)[:24].view(3, 8), torch.tensor([1, 6, 30])
+    small = 2 * 2 * q.numel() + 8 * (table.numel() + lengths.numel())
+    assert solve(decode, [q, cache, table, lengths]).bytes_moved == small + 2 * 37 * (2 * 2 * 8)
+
+
+def test_a_causal_mask_spares_no_key() -> None:
+    inputs = list(torch.randn(3, 2, 16, 8))
+    causal = solve(lambda *x: functional.scaled_dot_product_attention(*x, is_causal=True), inputs)
+    assert causal.bytes_moved == 4 * 4 * 2 * 16 * 8

@@ -2,6 +2,7 @@
 
 from . import (
     arithmetic,
+    bits,
     constants,
     decisions,
     functions,
@@ -20,6 +21,7 @@ __all__ = [
     "RULES",
     "Step",
     "arithmetic",
+    "bits",
     "constants",
     "decisions",
     "functions",

@@ -47,9 +47,18 @@ MONOTONE = {
 }
 # The fast exponential is 2^(x·log2 e), and rounds that product: 1.173·|x| ulps, as CUDA documents.
 EXPONENT_UNITS = 2 * 1.173
-# PyTorch's CPU erf is 1 - p(t)·exp(-x²), after Abramowitz and Stegun. Its error is absolute:
-# 2.5u from the fit, and the roundings of five terms of about 1.
-ERF_ABSOLUTE_UNITS = 7.5
+# Errors that do not shrink with the result, in u. As hard errors, they count twice.
+ABSOLUTE_UNITS = {
+    # PyTorch's CPU erf is 1 - p(t)·exp(-x²), after Abramowitz and Stegun: 2.5u from the fit, and
+    # the roundings of five terms of about 1.
+    "erf": 7.5,
+    # As 2·sigmoid(2x) - 1, or from exp: near zero, the 7u of a sigmoid's half, doubled.
+    "tanh": 3.5,
+    # As tanh(x/2)/2 + 1/2: far below zero, half of the 7u of that tanh.
+    "sigmoid": 1.75,
+}
+# Softplus as log(1 + exp(x)): u from the sum, and the 6u that CUDA's fast logarithm has near 1.
+SOFTPLUS_UNITS = 3.5
 
 
 def _secant(
@@ -62,7 +71,7 @@ def _secant(
     return slope.masked_fill_(radius.isinf(), math.inf)
 
 
-def monotone(name: str, x: Tracked, dtype: torch.dtype) -> Tracked:
+def monotone(name: str, x: Tracked, dtype: torch.dtype, absolute_units: float = 0) -> Tracked:
     function, domain = getattr(torch, name), MONOTONE[name]
     value = function(x.value)
     terms = [(x, _secant(function, x.value, value, x.radius(), domain))] if x.parts else []
@@ -71,13 +80,16 @@ def monotone(name: str, x: Tracked, dtype: torch.dtype) -> Tracked:
         # A sigmoid feels its exponential's relative error only where it is small.
         exponent = x.value.abs() if name == "exp" else x.value.abs().mul_(1 - value)
         units = exponent.nan_to_num_(0, 0).mul_(EXPONENT_UNITS).add_(units)
-    absolute = ERF_ABSOLUTE_UNITS * unit(working_type(dtype)) if name == "erf" else 0
+    absolute = absolute_units * unit(working_type(dtype))
     return rounded(carry(value, dtype, terms), [x], units, absolute=absolute)
 
 
 @rule(*MONOTONE, elementwise=True)
 def _monotone(step: Step) -> Tracked:
-    return monotone(step.name, step.operand("self"), step.dtype)
+    inner = step.node.args["self"].node
+    softplus = step.name == "log1p" and inner is not None and inner.name == "exp"
+    absolute = SOFTPLUS_UNITS if softplus else ABSOLUTE_UNITS.get(step.name, 0)
+    return monotone(step.name, step.operand("self"), step.dtype, absolute)
 
 
 @rule("sin", "cos", "tan", "cosh", elementwise=True)

@@ -12,6 +12,7 @@ from ..refusals import NoRule
 from ..tracked import ALONE, Dims, Key, Kind, Parts, Tracked, long_dims
 from .arithmetic import multiply
 from .elementwise import as_tracked, carry
+from .holding import held_sum
 from .moves import merged, moved
 from .step import Step, rule
 from .summation import summed
@@ -127,4 +128,5 @@ def _added(step: Step, base: Tracked, source: Tracked, counts: Tensor) -> Tracke
     if not step.dtype.is_floating_point:
         return Tracked(value, step.dtype, parts)
     squares = _accumulate(step, base.value.square(), source.value.square())
-    return summed(Tracked(value, step.dtype, parts), squares, counts)
+    y = summed(Tracked(value, step.dtype, parts), squares, counts)
+    return held_sum(y, squares, counts, step.held)

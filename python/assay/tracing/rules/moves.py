@@ -8,7 +8,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from ..graph import RESHAPES, Shape, leaves, replace
+from ..graph import NEAREST, RESHAPES, Shape, leaves, replace
 from ..refusals import NoRule
 from ..tracked import ALONE, Dims, Key, Parts, Tracked, lineage_of, long_dims
 from .elementwise import as_tracked, carry
@@ -90,6 +90,25 @@ def _across_dims(step: Step) -> Tracked:
         _check_strides(step)
         x = moved(x, lambda t: t.clone(memory_format=torch.contiguous_format), lambda dims: dims)
     return moved(x, lambda t: step.call(self=t), lambda s: everywhere if s or copies else ALONE)
+
+
+@rule(*NEAREST)
+def _nearest(step: Step) -> Tracked:
+    """PyTorch's own float32 kernel says which element each one copies."""
+    x, sizes = step.args["self"], step.args["output_size"]
+    picks = {}
+    for dim in range(-len(sizes), 0):
+        line = [size if d == dim else 1 for d, size in enumerate(x.shape, -len(x.shape))]
+        places = torch.arange(x.shape[dim], dtype=torch.float32, device=step.device).view(line)
+        wanted = [size if d == dim else 1 for d, size in enumerate(sizes, -len(sizes))]
+        picks[dim] = step.call(self=places, output_size=wanted).flatten().long()
+
+    def move(tensor: Tensor) -> Tensor:
+        for dim, index in picks.items():
+            tensor = tensor.index_select(dim, index)
+        return tensor
+
+    return moved(x, move, lambda shared: shared.union(picks))
 
 
 def _check_strides(step: Step) -> None:

@@ -6,7 +6,6 @@ import torch
 from torch import Tensor
 
 from ..graph import reduced_dims
-from ..refusals import NoRule
 from ..ties import Candidates
 from ..tracked import Parts, Tracked
 from .moves import reshaped
@@ -23,7 +22,7 @@ def _candidates(x: Tracked, dim: int, count: int, *, largest: bool) -> Candidate
     return Candidates(middle - radius, middle + radius, dim, count)
 
 
-def _extreme(x: Tracked, dims: list[int], *, largest: bool) -> Tracked:
+def extreme_along(x: Tracked, dims: list[int], *, largest: bool) -> Tracked:
     """The largest error among those that may be the extreme. Keeps the dimensions."""
     value = (torch.amax if largest else torch.amin)(x.value, dims, keepdim=True)
     parts = Parts()
@@ -44,7 +43,7 @@ def _indices(step: Step, indices: Tensor, candidates: Candidates) -> Tracked:
 def _amax(step: Step) -> Tracked:
     x = step.args["self"]
     dims = reduced_dims(step.args, len(x.shape))
-    return dropping(_extreme(x, dims, largest=step.name == "amax"), dims, step)
+    return dropping(extreme_along(x, dims, largest=step.name == "amax"), dims, step)
 
 
 def _line(step: Step) -> tuple[Tracked, int]:
@@ -64,7 +63,7 @@ def _argmax(step: Step) -> Tracked | tuple[Tracked, Tracked | None]:
         indices = dropping(indices, [dim], step)
         if step.name.startswith("arg"):
             return indices
-    return dropping(_extreme(x, [dim], largest=largest), [dim], step), indices
+    return dropping(extreme_along(x, [dim], largest=largest), [dim], step), indices
 
 
 @rule("topk", "sort")
@@ -72,8 +71,7 @@ def _topk(step: Step) -> tuple[Tracked, Tracked | None]:
     x, dim = _line(step)
     if step.name == "topk":
         count, largest = step.args["k"], step.args["largest"]
-        if count > 1 and not step.args["sorted"]:
-            raise NoRule("no rule for topk with sorted=False, whose order is not defined")
+        # With sorted=False no order is defined, so this one is as right as any.
         value, order = x.value.topk(count, dim, largest)
     else:
         count, largest = x.shape[dim], step.args["descending"]

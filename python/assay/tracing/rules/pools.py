@@ -10,6 +10,7 @@ from torch import Tensor
 from ..layers import per_dim
 from ..refusals import NoRule
 from ..tracked import ALONE, Dims, Parts, Tracked, long_dims
+from .holding import held_sum
 from .step import Step, rule
 from .summation import summed, through_weights
 
@@ -31,7 +32,8 @@ def _weighted(
         raise NoRule(f"no rule for {step.name} with a negative divisor")
     x = step.args[name]
     y = Tracked(apply(x.value), step.dtype, through_weights(x, apply, weight, dims, spread))
-    return summed(y, apply(x.value.square()) * weight, count)
+    squares = apply(x.value.square()) * weight
+    return held_sum(summed(y, squares, count), squares, count, step.held)
 
 
 @rule("avg_pool2d", "avg_pool3d")

@@ -16,6 +16,7 @@ from . import contractions
 from .arithmetic import add
 from .contractions import Contraction, Side
 from .elementwise import with_own_error
+from .holding import held, held_sum
 from .moves import reshaped
 from .step import Step, rule
 from .summation import MOST_DEPTH, SUM_UNITS, summed
@@ -25,8 +26,6 @@ from .summation import MOST_DEPTH, SUM_UNITS, summed
 WINOGRAD_GAIN = (2 * 34 / 12 + 2 * 64 * 10 * 21 / 576 + 42) / 3
 # The roundings of the three transforms, each counted as so many more terms of the sum.
 WINOGRAD_DEPTH, FOURIER_DEPTH = 6, 60
-# Hopper's 8-bit tensor cores keep 13 bits after the point, and hand on to float32 every 128 terms.
-FP8_DRIFT = 128 / 2 * 2.0**-13
 
 
 def _rounded_operand(x: Tracked, rounding: Rounding | None) -> Tracked:
@@ -95,11 +94,11 @@ def _truncation(parts: Parts, y: Tensor, squares: Tensor, count: int, how: Multi
     The k-th partial sum is k/n of y, and a random walk of size q. What is lost from the first is
     the same share of every result. 32 is for the alignment of the terms within one instruction.
     """
-    drift = (count / 2 + 32) * unit(torch.float32) + (FP8_DRIFT if how.unit == "tensor8" else 0)
+    drift = (count / 2 + 32) * unit(torch.float32) + how.drift
     parts.add(Key(Kind.RANDOM, long_dims(y.shape)), (y * drift).square_())
     parts.add(RANDOM, squares * drift**2)
-    if how.unit == "tensor8":
-        parts.add(CEILING, (squares * count).sqrt_().mul_(FP8_DRIFT))
+    if how.drift:
+        parts.add(CEILING, (squares * count).sqrt_().mul_(how.drift))
 
 
 def _transforms(parts: Parts, step: Step, squares: Tensor, count: int) -> None:
@@ -142,6 +141,8 @@ def _product(step: Step, a: Tracked, b: Tracked, bias: Tracked | None, of: Contr
         # reference declares, so it is allowed once, where hard errors count twice.
         stored = 1 if bias is None else 0.5
         y = summed(Tracked(value, step.dtype, parts), squares, of.count, units=units, stored=stored)
+        y = held_sum(y, squares, of.count, step.held, product=True)
+        y = y if bias is None else held(y, [], step.held)
     elif value.numel() and float(of.left.times(a.real.abs(), b.real.abs()).max()) >= 2**53:
         raise NoRule(f"no rule for {step.name} of integers whose sums exceed 2^53")
     else:

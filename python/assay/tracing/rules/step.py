@@ -24,6 +24,7 @@ class Step:
     device: torch.device
     multiplier: Multiplier | None  # for a product
     wants_indices: bool  # whether anything uses the result that holds indices
+    held: torch.dtype | None  # the 16-bit type in which the steps within it may be stored
     candidates: list[Candidates] = field(default_factory=list)  # left by a rule that picks indices
 
     @property

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from ..formats import ROUNDING_VARIANCE, is_narrow, underflow, unit, working_type
+from ..graph import Shape
 from ..tracked import ALONE, CEILING, RANDOM, Dims, Key, Kind, Parts, Tracked, nan_to
 from .elementwise import with_own_error
 
@@ -76,23 +77,28 @@ def through_weights(
     return parts
 
 
-def through_sum(x: Tracked, dims: Dims) -> Parts:
-    """The errors of a sum that keeps its dimensions: shared ones add up, and the rest cancel."""
+def _total(part: Tensor, over: Dims) -> Tensor:
+    return part.sum(sorted(over), keepdim=True) if over else part
 
-    def total(part: Tensor, over: Dims) -> Tensor:
-        return part.sum(sorted(over), keepdim=True) if over else part
 
-    parts = Parts()
-    for key in x.parts:
-        together, apart = dims & key.shared, dims - key.shared
-        random = RANDOM._replace(shared=key.shared - dims)
-        if key.kind is Kind.RANDOM:
-            part = total(x.full(key).sqrt(), together).square_() if together else x.full(key)
-            parts.add(random, total(part, apart))
-        elif key.kind is Kind.CEILING or math.prod(x.shape[d] for d in apart) <= FEW_TERMS:
-            parts.add(Key(key.kind, key.shared - dims), total(x.full(key), dims))
-        else:
-            part = total(x.full(key), together)
-            parts.add(random, total(part.square(), apart).mul_(ROUNDING_VARIANCE))
-            parts.add(CEILING, total(part, apart))
-    return parts
+def added_together(x: Tracked, key: Key, dims: Dims) -> Tensor:
+    """The first half of what a sum along `dims` does to an error: where it is shared, it adds up.
+
+    A variance comes back as its root, if any did.
+    """
+    together = dims & key.shared
+    part = x.full(key)
+    return _total(part.sqrt() if together and key.kind is Kind.RANDOM else part, together)
+
+
+def add_apart(parts: Parts, key: Key, reach: Tensor, dims: Dims, shape: Shape) -> None:
+    """The second half: along the other dimensions, it cancels. `shape` is that of all the terms."""
+    apart = dims - key.shared
+    random = RANDOM._replace(shared=key.shared - dims)
+    if key.kind is Kind.RANDOM:
+        parts.add(random, _total(reach.square() if dims & key.shared else reach, apart))
+    elif key.kind is Kind.CEILING or math.prod(shape[d] for d in apart) <= FEW_TERMS:
+        parts.add(Key(key.kind, key.shared - dims), _total(reach, apart))
+    else:
+        parts.add(random, _total(reach.square(), apart).mul_(ROUNDING_VARIANCE))
+        parts.add(CEILING, _total(reach, apart))
