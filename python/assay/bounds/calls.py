@@ -214,6 +214,16 @@ def _softmax(call: Call, args: Arguments) -> Any:
     return _plain(call, {**args, "half_to_float": False})
 
 
+def _probabilities(call: Call, args: Arguments) -> Any:
+    """An error can take one past 1, which on a GPU would end the process."""
+    return _plain(call, {**args, **{name: args[name].clamp(0, 1) for name in ("self", "target")}})
+
+
+def _zeros(call: Call, args: Arguments) -> Any:
+    """Autograd's own have no memory."""
+    return torch.zeros(args["size"], dtype=widest(call.dtypes[0]), device=args["device"])
+
+
 def _only_as_declared(call: Call, args: Arguments) -> Any:
     raise NotImplementedError
 
@@ -227,6 +237,8 @@ _STAND_INS: dict[str, Callable[[Call, Arguments], Any]] = {
     "_scaled_mm": _scaled_mm,
     "_softmax": _softmax,
     "_log_softmax": _softmax,
+    "binary_cross_entropy": _probabilities,
+    "_efficientzerotensor": _zeros,
     "nextafter": _only_as_declared,
     "topk": lambda call, args: _plain(call, {**args, "sorted": True}),
 }

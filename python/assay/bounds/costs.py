@@ -57,6 +57,8 @@ def first_rows(graph: Graph, inputs: Sequence[Tensor], device: torch.device) -> 
             options.append((whole * rows / split.rows + uncut / _budget(device), first))
     # The leading dimension is the likeliest to be a batch, which a reference lets change.
     enough = min(MOST_EXCESS, 4 * max(1, min((cost for cost, _ in options), default=0)))
+    if whole <= min(MOST_EXCESS, enough):
+        return None  # all of it costs little more
     return next((first for cost, first in options if cost <= enough), None)
 
 

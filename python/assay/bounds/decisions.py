@@ -16,6 +16,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..tracing.formats import unit
 from .calls import Call, is_fp8
 from .dice import Dice
 from .pooling import pooled_variance
@@ -33,6 +34,7 @@ _STEPS |= {"floor_divide", "bucketize", "searchsorted", "histc", "threshold_back
 _STEPS |= {"leaky_relu_backward", "hardtanh_backward", "hardsigmoid_backward"}
 # These pass its errors on as well, so the rounded runs are left to choose for themselves.
 _JUMPS = {"frac", "fmod", "remainder", "frexp", "hardshrink", "threshold", "relu"}
+_QUOTIENTS = {"div", "floor_divide"}
 
 
 @dataclass
@@ -124,6 +126,10 @@ class Decisions:
             if site is None or site.exact.shape != x.shape:  # the reference's own `if` has turned
                 return kernel(call)
             site.squares += (x - site.exact).square_().nan_to_num_(0, 0, 0)
+            if call.name in _QUOTIENTS:  # which may be rounded first, unless of whole numbers
+                site.squares += (
+                    (x * (x != x.round()) * unit(call.dtype) / 2).square_().nan_to_num_(0, 0, 0)
+                )
             site.runs += 1
             if call.name in _JUMPS:
                 return kernel(call)
@@ -155,7 +161,27 @@ class Decisions:
                 pushed.masked_fill_(x.abs() > torch.finfo(dtype).max * (1 + 2**-5), math.nan)
             return _decided_by(call, key, pushed, Call.run)
 
-        return self._at_each(turn, Call.run)
+        return self._at_each(turn, _within_tables)
+
+
+def _within_tables(call: Call) -> list[Any]:
+    """A turned index may leave its table, which on a GPU would end the process."""
+    args = call.args
+    if call.name == "embedding":
+        args["indices"] = args["indices"].clamp(0, len(args["weight"]) - 1)
+    elif {"self", "dim", "index"} <= args.keys() and torch.is_tensor(args["index"]):
+        args["index"] = args["index"].clamp(
+            0, torch.atleast_1d(args["self"]).shape[args["dim"]] - 1
+        )
+    elif "index" in call.name and isinstance(args.get("indices"), list):
+        dim, indices = 0, []
+        for index in args["indices"]:
+            counts = index is not None and index.dtype in (torch.int32, torch.int64)
+            size = args["self"].shape[dim]
+            indices.append(index.clamp(-size, size - 1) if counts else index)
+            dim += 1 if counts or index is None else index.dim()
+        args["indices"] = indices
+    return call.run()
 
 
 def _deviation(site: _Site, x: Tensor) -> Tensor:

@@ -46,7 +46,9 @@ class Dice:
         self, x: Tensor, spread: float, shared: Collection[int] = (), bias: float = 0
     ) -> Tensor:
         """`x` with a relative error, whose standard deviation is `spread`."""
-        return x * self.normal(x, shared).mul_(spread).add_(1 + bias)
+        factors = self.normal(x, shared).mul_(spread).add_(1 + bias)
+        # A view may follow, so the result is laid out as `x` is.
+        return factors.mul_(x) if factors.shape == x.shape and x.is_contiguous() else x * factors
 
     def shifted(self, x: Tensor, spread: float | Tensor, shared: Collection[int] = ()) -> Tensor:
         """`x` with an absolute error."""

@@ -35,7 +35,7 @@ class Kernel:
             return Kernel(dataclasses.replace(self._precision, accuracy="tf32"))(call)
         if _accumulates(call):
             return self._stored(call, accumulate(call, self._precision), spare_exact=True)
-        if call.name in operations.MOVES and call.args.get("reduce") is None:
+        if _moves(call):
             return self._moved(call)
         if call.name in PRODUCTS:
             return self._stored(call, multiply(call, self._precision))
@@ -56,6 +56,7 @@ class Kernel:
         given = leaves(x for name, x in call.declared.items() if name not in _POSITIONS)
         narrows = any(torch.is_tensor(x) and not holds(dtype, component(x.dtype)) for x in given)
         numbers = any(isinstance(x, (int, float)) and _loss(x, dtype) for x in given)
+        numbers = numbers or bool(call.args.get("decimals"))
         if is_fp8(dtype) or call.name == "view" or not (narrows or numbers):
             return results
         return self._stored(call, results, spare_exact=True, held=False)
@@ -63,7 +64,7 @@ class Kernel:
     def _hold_operands(self, call: Call) -> None:
         held = self._precision.held
         for name, arg in call.args.items():
-            if held and name not in call.schema.written[1:] and _is_inexact_type(arg):
+            if held and name not in _LABELS and _is_inexact_type(arg):
                 call.args[name] = self._precision.narrowed(arg, held)
         number = call.args.get("other")
         if isinstance(number, (int, float)):  # a kernel may round it first
@@ -91,11 +92,7 @@ class Kernel:
             if absolute is not None:
                 spread = step if absolute.composed else 0
                 noisy = dice.shifted(noisy, size * max(spread, FUNCTION_UNITS * fine))
-                if absolute.low is not None and not y.is_complex():
-                    # A small result keeps its sign, since a logarithm may follow.
-                    noisy = (noisy if absolute.low else noisy.abs_()).clamp_(
-                        absolute.low, absolute.high
-                    )
+                noisy = noisy.abs_() if absolute.positive and not y.is_complex() else noisy
             results[at] = noisy
         return results
 
@@ -131,7 +128,7 @@ class Kernel:
                 x = self._dice.shifted(x, typical * (x != 0) * working_unit(call.dtype))
             return self._dice.scaled(x, spread)
 
-        spared = {*call.schema.written, *_POSITIONS} - {"self"}
+        spared = {*call.schema.written, *_POSITIONS, *_LABELS} - {"self"}
         return {
             name: replace(x, Tensor, perturb) for name, x in call.args.items() if name not in spared
         }
@@ -145,6 +142,8 @@ class Kernel:
             dtype = component(declared)
             coarse = self._precision.coarsest(dtype) if held else dtype
             stored = self._dice.stored(y, coarse)
+            if call.name in operations.AT_MOST_ONE and not y.is_complex():
+                stored.clamp_(-1, 1)
             if spare_exact:
                 exact = fits(y, coarse)
                 if exact.all():
@@ -156,10 +155,18 @@ class Kernel:
 
 # Arguments that say where, and not what.
 _POSITIONS = frozenset({"index", "indices", "size", "dim", "pad", "mask", "condition", "k"})
+# A loss refuses these where they are a little more than 1.
+_LABELS = frozenset({"target", "is_target"})
 
 
 def _is_inexact_type(x: Any) -> bool:
     return torch.is_tensor(x) and is_real(x.dtype)
+
+
+def _moves(call: Call) -> bool:
+    if call.name in ("abs", "sgn"):
+        return not call.args["self"].is_complex()
+    return call.name in operations.MOVES and call.args.get("reduce") is None
 
 
 def _accumulates(call: Call) -> bool:

@@ -27,6 +27,7 @@ MOVES = _names(
     threshold_backward topk tril triu trunc unique_consecutive unique_dim upsample_nearest1d
     upsample_nearest2d upsample_nearest3d _upsample_nearest_exact1d _upsample_nearest_exact2d
     _upsample_nearest_exact3d view where zero zeros zeros_like complex _conj_physical
+    _efficientzerotensor
     """
 )
 # One rounding, and none where the type holds the result.
@@ -34,7 +35,7 @@ ARITHMETIC = _names("add sub rsub mul arange")
 # Sums of the operand's elements, each of which goes into one result.
 REDUCTIONS = _names("sum nansum mean var var_mean std std_mean linalg_vector_norm norm")
 # PyTorch's kernels store each step of these in the result's type.
-STEPWISE = _names("mse_loss huber_loss smooth_l1_loss binary_cross_entropy_with_logits")
+STEPWISE = _names("addr mse_loss huber_loss smooth_l1_loss binary_cross_entropy_with_logits")
 # Their positions are rounded, and then weigh the difference between two neighbours.
 INTERPOLATIONS = ("upsample", "grid_sampler")
 # These go element by element, but lack PyTorch's tag for it in some versions.
@@ -45,6 +46,8 @@ POINTWISE = _names(
     leaky_relu_backward linspace log_sigmoid_forward mish polar softplus softshrink
     """
 )
+# No rounding takes these past 1, though one on a stretched number line could.
+AT_MOST_ONE = _names("sigmoid hardsigmoid tanh erf sin cos _softmax _safe_softmax")
 # An operand at the edge of the domain, or a whole exponent, must stay what it is.
 DELICATE = _names("acos acosh asin atanh erfinv log1p logit pow fmod remainder floor_divide")
 
@@ -54,18 +57,17 @@ class Absolute(NamedTuple):
 
     times_operand: bool = False  # the error is then multiplied by x
     composed: bool = False  # that number is an intermediate value, which a 16-bit class may hold
-    low: float | None = None
-    high: float | None = None
+    positive: bool = False  # a small result must keep its sign, since a logarithm may follow
 
 
 ABSOLUTE = {
-    **dict.fromkeys(["tanh", "erf", "sin", "cos"], Absolute(low=-1, high=1)),
-    **dict.fromkeys(["log", "log2", "log10", "log1p", "expm1", "erfc"], Absolute()),
+    **dict.fromkeys(["tanh", "erf", "erfc", "sin", "cos", "expm1"], Absolute()),
+    **dict.fromkeys(["log", "log2", "log10", "log1p"], Absolute()),
     **dict.fromkeys(["_thnn_fused_gru_cell", "_thnn_fused_lstm_cell", "glu"], Absolute()),
     **dict.fromkeys(["elu", "celu", "log_sigmoid_forward", "logaddexp"], Absolute(composed=True)),
     **dict.fromkeys(["gelu_backward", "silu_backward", "mish_backward"], Absolute(composed=True)),
     **dict.fromkeys(["gelu", "mish", "hardswish"], Absolute(times_operand=True, composed=True)),
     "silu": Absolute(times_operand=True),
-    "sigmoid": Absolute(low=0, high=1),
-    "softplus": Absolute(composed=True, low=0),
+    "sigmoid": Absolute(positive=True),
+    "softplus": Absolute(composed=True, positive=True),
 }

@@ -61,7 +61,7 @@ def _softmax(call: Call, precision: Precision) -> list[Any]:
     denominator = precision.of_sum(dtype, x.shape[dim] if x.dim() else 1)
     if call.name == "_log_softmax":
         return [dice.shifted(dice.scaled(y, step), denominator, [dim])]
-    return [dice.scaled(dice.scaled(y, 4 * step), denominator, [dim])]
+    return [dice.scaled(y, denominator, [dim])]
 
 
 def _softmax_backward(call: Call, precision: Precision) -> list[Any]:

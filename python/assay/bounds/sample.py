@@ -16,10 +16,10 @@ from .kernel import Kernel
 from .pooling import pooled_variance, row_mean
 from .precision import Precision, coarsest, working_unit
 from .products import counting
-from .running import Outputs, Reference, refusing_for_memory
+from .running import Arithmetic, Reference, refusing_for_memory
 from .twins import component, is_real
 
-RUNS = 8
+RUNS, LEAST_RUNS = 8, 6
 # An element's variance may be half of the truth, where its own runs happened to be quiet. This is
 # 12 standard deviations even then.
 DEVIATIONS = 17
@@ -74,9 +74,13 @@ class Sample:
             for value, dtype, jump in zip(exact.values, exact.dtypes, jumps, strict=True)
         ]
 
-    def _differences(self, other: Outputs) -> list[Tensor | None]:
-        """None where a turned choice has changed an output's size. A NaN means anything."""
+    def _differences(self, arithmetic: Arithmetic) -> list[Tensor | None]:
+        """Of one run from the exact one. None where it says nothing; a NaN means anything."""
         differences: list[Tensor | None] = [None] * len(self.exact.values)
+        try:
+            other = self._reference.run(arithmetic)
+        except (RuntimeError, AssertionError, IndexError, ValueError):
+            return differences  # an error broke a check, as that a matrix is positive definite
         for at, (x, value) in enumerate(zip(other.values, self.exact.values, strict=False)):
             if x.shape == value.shape:
                 wide = value.dtype if value.is_complex() else torch.float64
@@ -90,8 +94,8 @@ class Sample:
         errors: list[list[Tensor]] = [[] for _ in dtypes]
         for run in range(RUNS):
             kernel = Kernel(Precision(self._accuracy, narrow, Dice(run, RUNS, device)))
-            other = self._reference.run(self._decisions.following(kernel))
-            for kept, error in zip(errors, self._differences(other), strict=True):
+            differences = self._differences(self._decisions.following(kernel))
+            for kept, error in zip(errors, differences, strict=True):
                 kept.extend([] if error is None else [error])
         return errors
 
@@ -99,11 +103,7 @@ class Sample:
         jumps: list[Tensor | None] = [None] * len(self.exact.values)
         for run in range(TURNING_RUNS if self._decisions.any_open() else 0):
             dice = Dice(RUNS + run, RUNS, self._reference.device)
-            try:
-                other = self._reference.run(self._decisions.turning(run, dice))
-            except (IndexError, AssertionError):
-                continue  # a pushed index left its table, which no right kernel's does
-            for at, difference in enumerate(self._differences(other)):
+            for at, difference in enumerate(self._differences(self._decisions.turning(run, dice))):
                 if difference is not None:
                     jump, before = difference.abs().nan_to_num_(math.inf, math.inf), jumps[at]
                     jumps[at] = jump if before is None else torch.maximum(before, jump)
@@ -123,6 +123,8 @@ def _rounded(
     value: Tensor, dtype: torch.dtype, accuracy: str, errors: list[Tensor], jump: Tensor | None
 ) -> Sampled:
     size = value.abs().nan_to_num_(0, 0, 0)
+    if len(errors) < LEAST_RUNS:
+        return Sampled(value, size.fill_(math.inf))
     own = torch.zeros_like(size)
     for error in errors:
         own.add_(error.abs().square_(), alpha=1 / len(errors))
@@ -144,7 +146,7 @@ def _rounded(
     # An infinity or a NaN that every run gave is exact.
     bound.masked_fill_(~value.isfinite() & bound.isfinite(), 0)
     weight = deviation.reciprocal().nan_to_num_(0, 0, 0).mul_(value.isfinite())
-    if value.is_complex() or not errors or not weight.any():
+    if value.is_complex() or not weight.any():
         return Sampled(value, bound)
     return Sampled(value, bound, _scales(value, weight, (own * weight).nan_to_num_(0), errors))
 
@@ -163,6 +165,6 @@ def _scales(value: Tensor, weight: Tensor, own: Tensor, errors: list[Tensor]) ->
         weight,
         own,
         len(counted.float().unique()),
-        float((size.std(correction=min(1, len(errors) - 1)) / size.mean()).nan_to_num(0)),
+        float((size.std() / size.mean()).nan_to_num(0)),
         float(lean.square().mean().sqrt().nan_to_num(0)),
     )
