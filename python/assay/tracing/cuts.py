@@ -3,22 +3,47 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 
-from .graph import NEAREST, RESHAPES, SOFTMAXES, Node, Ref, reduced_dims
+from .graph import NEAREST, RESHAPES, SOFTMAXES, Node, Ref, Shape, reduced_dims
 from .rules.step import ELEMENTWISE
 from .ties import PICKERS
 
 # For each argument that is cut with the result, the dimension along which. The rest stay whole.
 Cuts = dict[str, int]
 
-# These can take the dimension that they remove a piece at a time.
-RUNNING = frozenset({"sum", "mean", "amax", "amin"})
-
-_ALONG_DIMS = SOFTMAXES | PICKERS | RUNNING | {"var", "prod", "cumsum", "cumprod"}
+_RUNNING = frozenset({"sum", "mean", "amax", "amin"})
+_ALONG_DIMS = SOFTMAXES | PICKERS | _RUNNING | {"var", "prod", "cumsum", "cumprod"}
 _ALONG_DIMS |= {"assay::normalize", "slice", "select", "cat", "slice_scatter", "index_select"}
 
 
-def cuts_for(node: Node, dim: int, rows: int) -> Cuts | None:
+@dataclass(frozen=True)
+class Rows:
+    """What the pieces divide. In [batch, length, width] the rows may run along the length; where
+    the first two are merged, they then come in `batches` runs, and a piece has a share of each."""
+
+    count: int
+    batches: int = 1
+
+    def runs_in(self, size: int) -> int:
+        return self.batches if size % (self.batches * self.count) == 0 else 1
+
+    def before(self, shape: Shape, dim: int) -> int:
+        """How many times the rows come round, in the order of the elements."""
+        return math.prod(shape[:dim]) * self.runs_in(shape[dim])
+
+
+def reducing_cuts(node: Node, ref: Ref, dim: int) -> Cuts | None:
+    """For a node that removes `dim` of its operand `ref`, and can take it a piece at a time."""
+    rank = len(ref.shape)
+    if node.name in ("mm", "bmm", "addmm"):
+        cuts = {"mat1" if node.name == "addmm" else "self": rank - 1, "mat2": rank - 2}
+        return cuts if any(node.args[n] is ref and at == dim for n, at in cuts.items()) else None
+    removes = node.name in _RUNNING and dim - rank in reduced_dims(node.args, rank)
+    return {"self": dim} if removes else None
+
+
+def cuts_for(node: Node, dim: int, rows: Rows) -> Cuts | None:
     """None if the result's elements along `dim` depend on each other, or may."""
     name, args, shape = node.name, node.args, node.outputs[0].shape
     if name in ELEMENTWISE:
@@ -27,7 +52,7 @@ def cuts_for(node: Node, dim: int, rows: int) -> Cuts | None:
         # The same share of a dimension is the same elements if as many come before it.
         source = args["self"].shape
         for at, size in enumerate(source):
-            if math.prod(source[:at]) == math.prod(shape[:dim]) and size % rows == 0:
+            if rows.before(source, at) == rows.before(shape, dim) and size % rows.count == 0:
                 return {"self": at}
         return None
     if name == "permute":

@@ -16,7 +16,7 @@ from torch._decomp import decomposition_table
 
 from . import layers, operations  # noqa: F401
 from .formats import is_narrow, working_type
-from .graph import NEAREST, Arguments, bind, name_of
+from .graph import NEAREST, Arguments, bind, is_random, name_of
 from .refusals import NoRule
 from .rules import RULES
 
@@ -41,7 +41,8 @@ def expose(op: Any, args: Sequence[Any], kwargs: Arguments) -> Any:
 
 def lower(op: Any, args: Sequence[Any], kwargs: Arguments) -> Any:
     name = name_of(op)
-    if op._schema.is_mutable:
+    # A random result does no harm where it is overwritten, as a new module's weights may be.
+    if op._schema.is_mutable or is_random(op, bind(op, args, kwargs)):
         return NotImplemented
     if name in TABLE:
         return TABLE[name](bind(op, args, kwargs))

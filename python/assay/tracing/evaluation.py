@@ -10,7 +10,7 @@ import torch
 
 from .accuracy import Holding
 from .graph import Node, Ref, leaves, replace
-from .joins import Gathering, Piece, Reduction, pieces_of
+from .joins import Gathering, Piece, Reduction, pieces_of, reduction_for
 from .memory import Plan
 from .multipliers import Multiplier
 from .overflow import Overflows
@@ -40,7 +40,7 @@ class Setting:
 class Evaluation:
     def __init__(self, plan: Plan, setting: Setting) -> None:
         self._graph, self._split, self._setting = plan.graph, plan.split, setting
-        self._pieces = pieces_of(plan.split.rows, plan.rows_per_piece)
+        self._pieces = pieces_of(plan.split.layout, plan.rows_per_piece)
         self._used = {*plan.graph.outputs, *plan.graph.users()}
         self._live: dict[Place, Tracked] = {}
         self._reductions: dict[Node, Reduction] = {}
@@ -77,12 +77,17 @@ class Evaluation:
 
     def _run(self, nodes: list[Node], kept: set[Ref], piece: Piece | None) -> None:
         uses = Counter(ref for node in nodes for ref in node.operands)
-        for node in nodes:
-            self._apply(node, piece)
-            uses.subtract(node.operands)
+
+        def free() -> None:
             for ref, dim in list(self._live):
                 if uses[ref] <= 0 and ref not in kept and (piece is None or dim is not None):
                     del self._live[ref, dim]
+
+        free()
+        for node in nodes:
+            self._apply(node, piece)
+            uses.subtract(node.operands)
+            free()
 
     def _apply(self, node: Node, piece: Piece | None) -> None:
         setting, result = self._setting, node.outputs[0]
@@ -106,7 +111,7 @@ class Evaluation:
         setting.counter.watch(node, args)
         if piece is not None and along is None:
             if node not in self._reductions:
-                self._reductions[node] = Reduction(step, node.args["self"].shape, cuts["self"])
+                self._reductions[node] = reduction_for(step, cuts)
             self._reductions[node].add(step)
         else:
             for ref, y in zip(node.results, leaves([RULES[node.name](step)]), strict=False):

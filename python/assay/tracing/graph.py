@@ -60,9 +60,7 @@ class Node:
 
     @property
     def is_random(self) -> bool:
-        """Fused attention and the like have the tag even where they draw nothing."""
-        off = any(self.args.get(name, True) == 0 for name in ("dropout_p", "train", "training"))
-        return torch.Tag.nondeterministic_seeded in self.op.tags and not off
+        return is_random(self.op, self.args)
 
     @property
     def operands(self) -> list[Ref]:
@@ -116,6 +114,12 @@ class Graph:
 def name_of(op: Any) -> str:
     """`add` for aten.add.Tensor. Other libraries' operations keep their prefix."""
     return str(op._schema.name).removeprefix("aten::")
+
+
+def is_random(op: Any, args: Arguments) -> bool:
+    """Fused attention and the like have the tag even where they draw nothing."""
+    off = any(args.get(name, True) == 0 for name in ("dropout_p", "train", "training"))
+    return torch.Tag.nondeterministic_seeded in op.tags and not off
 
 
 def leaves(items: Iterable[Any]) -> list[Any]:

@@ -18,9 +18,11 @@ from .refusals import TooLarge
 FREE_SHARE = 0.8
 # In float64 tensors: a computed value with its parts, and a rule's temporaries for each operand.
 INEXACT_TENSORS, WORKING_TENSORS = 8, 9
+# What a product whose terms come in pieces keeps beside its result.
+RUNNING_TENSORS = 8
 # The elements of a piece's largest tensor. On the CPU, a piece that stays in the caches is twice as
 # fast, and PyTorch gives a thread no less than 2^15. A GPU needs enough to hide its launches.
-THREAD_PIECE, LEAST_PIECE, GPU_PIECE = 2**15, 2**18, 2**26
+THREAD_PIECE, LEAST_PIECE, GPU_PIECE = 2**15, 2**18, 2**24
 
 _VIEWS = RESHAPES | {"permute", "expand", "slice", "select", "full", "empty"}
 
@@ -80,7 +82,7 @@ def _best_plan(graph: Graph, sizes: _Sizes, budget: float) -> Plan:
     if whole.needed_bytes <= budget and all(ref.numel <= piece_size for ref in refs):
         return whole
     plans = []
-    for split in splits(graph):
+    for split in splits(graph, across_batches=True):
         between, stages = sizes.peaks(graph, split)
         fitting_rows = (int((budget - held) / max(row, 1)) for held, row in stages)
         rows = max(min(_fastest_rows(split, piece_size), *fitting_rows), 1)
@@ -103,8 +105,9 @@ def _piece_size(device: torch.device) -> int:
 def _fastest_rows(split: Split, piece_size: int) -> int:
     cut, whole = [1, *(ref.numel for ref in split.dims)], [piece_size]
     for node in split.cuts:
-        for ref, dim in split.reads(node):
-            # Each piece squares a product's whole operand again, which must not dominate.
+        # Each piece squares a product's whole operand again, or adds to its whole result. That
+        # must not dominate.
+        for ref, dim in [*split.reads(node), (node.outputs[0], split.dims.get(node.outputs[0]))]:
             (whole if dim is None else cut).append(ref.numel)
     return min(split.rows, split.rows * max(whole) // max(cut))
 
@@ -122,7 +125,8 @@ class _Sizes:
         return float(ref.numel * (8 if ref.dtype.is_floating_point else ref.dtype.itemsize))
 
     def _working(self, node: Node, ref: Ref) -> float:
-        tensors = 0 if node.name in _VIEWS else 2 if ref in self._exact else WORKING_TENSORS
+        exact = 2 if node.name in PRODUCTS else 4
+        tensors = 0 if node.name in _VIEWS else exact if ref in self._exact else WORKING_TENSORS
         size = 8.0 * ref.numel * tensors * (1.5 if node.name in PRODUCTS else 1)
         if node.name == "convolution" and self.device.type == "cpu" and ref.node is node:
             # In float64 the CPU copies out every window, and multiplies matrices.
@@ -155,7 +159,7 @@ class _Sizes:
         for stage in split.stages:
             steps = [(node, {*node.operands, *node.outputs}) for node in stage.whole]
             between = max(between, self._peak(steps, live, outputs | split.needed_after(stage)))
-            steps, temporary = [], 0.0
+            steps, temporary, running = [], 0.0, 0.0
             for node in stage.pieces:
                 made = [(ref, split.dims.get(ref)) for ref in node.outputs]
                 places = [*split.reads(node), *made]
@@ -163,8 +167,10 @@ class _Sizes:
                 whole = [ref for ref, dim in places if dim is None]
                 temporary = max([temporary, *(self._working(node, ref) for ref in whole)])
                 live.update(whole)
+                if node.name in PRODUCTS and node.outputs[0] not in split.dims:
+                    running += 8.0 * RUNNING_TENSORS * node.outputs[0].numel
             live.update(stage.gathered)
             sources = {ref for ref in stage.outputs if ref.node is None}
             cut = self._peak(steps, sources, {*stage.gathered, *stage.outputs})
-            stages.append((temporary + sum(map(self._stored, live)), cut / split.rows))
+            stages.append((temporary + running + sum(map(self._stored, live)), cut / split.rows))
         return max(between, sum(map(self._stored, live | outputs))), stages

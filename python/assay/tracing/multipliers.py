@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 
@@ -31,7 +31,8 @@ class Multiplier:
     truncates: bool  # whether it may run on floating-point tensor cores
     left: Rounding | None = None  # of an operand, on its way in
     right: Rounding | None = None
-    drift: float = 0  # the share of a sum that an accumulator narrower than float32 may lose
+    # The share of a sum that an accumulator narrower than float32 may lose.
+    drift: float = field(default=0, kw_only=True)
 
 
 def factors(node: Node) -> tuple[Ref, Ref]:

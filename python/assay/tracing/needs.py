@@ -40,8 +40,10 @@ def needs_of(node: Node, need: Need, masks: Masks) -> Iterator[tuple[str, Ref, N
                 yield name, ref, _of_factor(node, name, need, masks)
             elif node.name == "cat":
                 dim = node.args["dim"]
-                cut = need is not None and need.shape[dim] > 1
-                yield name, ref, need.narrow(dim, start, ref.shape[dim]) if cut else need
+                if need is None or need.shape[dim] == 1:
+                    yield name, ref, need
+                else:
+                    yield name, ref, need.narrow(dim, start, ref.shape[dim])
                 start += ref.shape[dim]
             else:
                 yield name, ref, _of_self(node, need, masks) if name == "self" else None

@@ -7,13 +7,16 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from .cuts import RUNNING, Cuts, cuts_for
-from .graph import Graph, Node, Ref, leaves, reduced_dims
+from .cuts import Cuts, Rows, cuts_for, reducing_cuts
+from .graph import Graph, Node, Ref, leaves
+from .ties import PICKERS
 
 # Each stage computes again the pieces that it needs of earlier ones, so there are only so many.
 MOST_STAGES = 3
 # The cuts spread from the largest output, and from the largest tensors of so many shapes.
 MOST_SEEDS = 3
+# A tensor this small, and this many times smaller than the largest, is not worth another stage.
+SLIGHT_ELEMENTS, SLIGHT_SHARE = 2**16, 64
 
 # A tensor, and the dimension along which it is cut; None for a whole one.
 Place = tuple[Ref, "int | None"]
@@ -37,9 +40,14 @@ class Split:
     """
 
     rows: int = 1
+    batches: int = 1  # as in Rows
     dims: dict[Ref, int] = field(default_factory=dict)
     cuts: dict[Node, Cuts] = field(default_factory=dict)
     stages: list[Stage] = field(default_factory=list)
+
+    @property
+    def layout(self) -> Rows:
+        return Rows(self.rows, self.batches)
 
     def reads(self, node: Node) -> list[Place]:
         cuts = self.cuts.get(node, {})
@@ -62,28 +70,42 @@ def unsplit(graph: Graph) -> Split:
     return Split(stages=[Stage(list(graph.nodes))])
 
 
-def splits(graph: Graph) -> Iterator[Split]:
-    """One for each dimension of a few large tensors, the leading one first."""
+def splits(graph: Graph, *, across_batches: bool = False) -> Iterator[Split]:
+    """One for each dimension of a few large tensors, the leading one first.
+
+    With `across_batches`, also those in which a piece of some tensor is not one range.
+    """
     computed = [ref for node in graph.nodes for ref in node.outputs]
     largest = max((ref.numel for ref in computed), default=0)
     by_shape = {ref.shape: ref for ref in reversed(computed) if ref.numel == largest}
     seeds = sorted(graph.outputs, key=lambda ref: -ref.numel)[:1]
     seeds += list(by_shape.values())[:MOST_SEEDS]
-    users, tried = graph.users(), set()
-    for seed in seeds:
-        for dim, rows in enumerate(seed.shape):
-            if rows > 1 and (seed, dim, rows) not in tried:
-                split = _spread(users, seed, dim, rows)
-                tried.update((ref, at, rows) for ref, at in split.dims.items())
-                _keep_whole_what_gains_nothing(graph, split)
-                _schedule(graph, split)
-                if split.dims:
-                    yield split
+    starts = [(seed, dim, Rows(size)) for seed in seeds for dim, size in enumerate(seed.shape)]
+    if across_batches:
+        batched = (seed for seed in seeds if len(seed.shape) > 2 and seed.shape[0] > 1)
+        starts += [(seed, 1, Rows(seed.shape[1], seed.shape[0])) for seed in batched]
+    users = graph.users()
+    tried: set[tuple[Ref, int, Rows]] = set()
+    for seed, dim, rows in starts:
+        if rows.count > 1 and (seed, dim, rows) not in tried:
+            split = _spread(users, seed, dim, rows)
+            tried.update((ref, at, rows) for ref, at in split.dims.items())
+            _keep_whole_what_gains_nothing(graph, split)
+            _schedule(graph, split)
+            if split.dims and _gives_ranges(graph, split):
+                yield split
 
 
-def _spread(users: dict[Ref, list[Node]], seed: Ref, dim: int, rows: int) -> Split:
+def _gives_ranges(graph: Graph, split: Split) -> bool:
+    """The pieces of an output, and of what an index picks among, are put side by side."""
+    picked = [node.outputs[0] for node in split.cuts if node.name in PICKERS]
+    cut = (ref for ref in [*graph.outputs, *picked] if ref in split.dims)
+    return all(split.layout.runs_in(ref.shape[split.dims[ref]]) == 1 for ref in cut)
+
+
+def _spread(users: dict[Ref, list[Node]], seed: Ref, dim: int, rows: Rows) -> Split:
     """Cuts whatever makes or uses a tensor that is cut. The largest tensors have the first say."""
-    split, order = Split(rows), itertools.count()
+    split, order = Split(rows.count, rows.batches), itertools.count()
     queue, seen = [(0, next(order), seed, dim)], set()
     while queue:
         _, _, ref, dim = heapq.heappop(queue)
@@ -105,7 +127,7 @@ def _cut(split: Split, node: Node, ref: Ref, dim: int) -> bool:
     """Cuts `node` so that it makes or uses `ref` along `dim`, if it can be."""
     for along, size in enumerate(node.outputs[0].shape):
         if size and size % split.rows == 0 and (ref.node is not node or along == dim):
-            cuts = cuts_for(node, along, split.rows)
+            cuts = cuts_for(node, along, split.layout)
             if cuts is None:
                 continue
             used = (at == dim and ref in leaves([node.args[name]]) for name, at in cuts.items())
@@ -113,15 +135,9 @@ def _cut(split: Split, node: Node, ref: Ref, dim: int) -> bool:
                 split.cuts[node] = cuts
                 split.dims.update(dict.fromkeys(node.outputs, along))
                 return True
-    rank = len(ref.shape)
-    if (
-        node.name in RUNNING
-        and ref.node is not node
-        and dim - rank in reduced_dims(node.args, rank)
-    ):
-        split.cuts[node] = {"self": dim}
-        return True
-    return False
+    if ref.node is not node and (cuts := reducing_cuts(node, ref, dim)) is not None:
+        split.cuts[node] = cuts
+    return node in split.cuts
 
 
 def _uncut(split: Split, node: Node) -> None:
@@ -136,10 +152,11 @@ def _keep_whole_what_gains_nothing(graph: Graph, split: Split) -> None:
     for node in graph.nodes:
         cut = (ref for ref, dim in split.reads(node) if dim is not None and ref in split.dims)
         behind[node] = max((max(ref.numel, behind.get(ref.node, 0)) for ref in cut), default=0)
+    slight = min(SLIGHT_ELEMENTS, max(behind.values(), default=0) // SLIGHT_SHARE)
     whole: set[Ref] = set()
     for node in reversed(graph.nodes):
         wanted = [ref.numel for ref in node.outputs if ref in whole]
-        if node in split.cuts and wanted and behind[node] <= max(wanted):
+        if node in split.cuts and wanted and behind[node] <= max(*wanted, slight):
             _uncut(split, node)
         whole.update(place[0] for place in split.reads(node) if split.needs_whole(place))
 

@@ -55,8 +55,12 @@ class Recorder(TorchDispatchMode):
             self._paused = True
             with torch._C._DisableFuncTorch():
                 fake = torch.empty_strided(
-                    tensor.shape, tensor.stride(), dtype=tensor.dtype, device=self.graph.device
-                ).requires_grad_(tensor.requires_grad)
+                    tensor.shape,
+                    tensor.stride(),
+                    dtype=tensor.dtype,
+                    device=self.graph.device,
+                    requires_grad=tensor.requires_grad,
+                )
             self._paused = False
             self._stand_ins[id(tensor)] = fake, tensor
             self.graph.sources[self._name(fake, None)] = tensor

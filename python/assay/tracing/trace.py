@@ -80,16 +80,19 @@ def _plain_backends() -> Iterator[None]:
 
 @contextmanager
 def _modules_convertible() -> Iterator[None]:
-    """Module.to() swaps a fake parameter for a new one, which the recorder's references prevent."""
+    """Module.to() would put fake parameters in a real module. This converts their stand-ins."""
 
-    def assign(parameter: torch.Tensor, converted: torch.Tensor) -> None:
-        parameter.data = converted
+    def convert(module: Any, function: Callable[..., torch.Tensor], recurse: bool = True) -> Any:
+        with torch.no_grad():
+            for tensor in [*module.parameters(recurse), *module.buffers(recurse)]:
+                tensor.data = function(tensor)
+        return module
 
-    swap, torch.utils.swap_tensors = torch.utils.swap_tensors, assign
+    apply, torch.nn.Module._apply = torch.nn.Module._apply, convert
     try:
         yield
     finally:
-        torch.utils.swap_tensors = swap
+        torch.nn.Module._apply = apply
 
 
 def _record(
@@ -127,6 +130,8 @@ def _lowered(graph: Graph) -> Graph:
 
 
 def _check_rules(graph: Graph) -> None:
+    if random := next((node for node in graph.nodes if node.is_random), None):
+        raise Random(f"no rule for {random.name}: its result is random. Is a module not in eval()?")
     exact = exact_refs(graph)
     for node in graph.nodes:
         if node.name == "assay::bits" and node.args["self"] not in exact:
@@ -150,11 +155,6 @@ def _functional(graph: Graph) -> Graph:
 
 
 def _decomposed(graph: Graph) -> Graph:
-    for node in graph.nodes:
-        if node.is_random:
-            raise Random(
-                f"no rule for {node.name}: its result is random. Is a module not in eval()?"
-            )
     recorder = Recorder(decompositions.lower, graph.device)
     with recorder.recording():
         tensors = {ref: recorder.stand_in(x) for ref, x in graph.sources.items()}

@@ -171,6 +171,30 @@ def test_a_module_may_be_built_and_converted_inside_the_reference() -> None:
     assert solve(reference, inputs).values[0].tolist() == [-5, 7]
 
 
+@pytest.mark.usefixtures("device")
+def test_converting_a_captured_module_leaves_the_real_one_alone() -> None:
+    layer, x = nn.Linear(4, 2), torch.ones(4).double()
+    weight = layer.weight
+
+    def reference(x: Tensor) -> Tensor:
+        layer.to(x.device, x.dtype)
+        return torch.func.grad(lambda x: layer(x).sum())(x)
+
+    solution = solve(reference, [x])
+    torch.testing.assert_close(solution.values[0], weight.detach().cpu().double().sum(0))
+    assert layer.weight is weight
+    assert weight.dtype == torch.float32
+
+
+def test_random_weights_that_are_overwritten_do_no_harm() -> None:
+    def reference(x: Tensor, weight: Tensor) -> Tensor:
+        layer = nn.Linear(2, 1, bias=False)
+        layer.load_state_dict({"weight": weight})
+        return layer(x)
+
+    assert solve(reference, [torch.ones(2), torch.tensor([[2.0, 3.0]])]).values[0].item() == 5
+
+
 @pytest.mark.parametrize("other", ["meta", pytest.param("cuda", marks=pytest.mark.gpu)])
 def test_inputs_and_captured_tensors_may_be_on_different_devices(other: str) -> None:
     for given, captured in [("cpu", other), (other, "cpu")]:

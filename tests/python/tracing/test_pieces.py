@@ -24,7 +24,7 @@ def norm(x: Tensor, w: Tensor) -> Tensor:
 
 def loss_and_gradient(x: Tensor, targets: Tensor) -> tuple[Tensor, ...]:
     x = x.detach().requires_grad_()
-    loss = functional.cross_entropy(x, targets)
+    loss = functional.cross_entropy(x.flatten(0, -2), targets)
     return loss, *torch.autograd.grad(loss, x)
 
 
@@ -47,6 +47,9 @@ def add_and_norm(x: Tensor, residual: Tensor) -> tuple[Tensor, ...]:
         (lambda x: gradients(norm)(x.flip(1), x, x[0]), (512, 128)),
         (lambda x: loss_and_gradient(x, torch.arange(256)), (256, 256)),
         (lambda x: gradients(attention)(x, x, x[:, :2], x[:, 2:4]), (1, 16, 64, 4)),
+        (lambda x: gradients(attention)(x, x, x, x.flip(2)), (2, 2, 128, 4)),
+        (lambda x: (x.exp() * x[0].exp()).bfloat16().T @ x.softmax(1).bfloat16(), (8192, 8)),
+        (lambda x: loss_and_gradient(x, torch.arange(256)), (2, 128, 256)),
         (lambda x: add_and_norm(x.clone(), x * 3), (512, 128)),
         (lambda x: (x.exp(), x.flatten()[:60_000].exp()), (512, 128)),
     ],
@@ -90,6 +93,8 @@ ROWS, HEADS, FEWER = large(16384, 4096), large(1, 32, 8192, 128), large(1, 8, 81
     [
         (gradients(attention), [HEADS, HEADS.clone(), HEADS.clone(), HEADS.clone()], 40e9),
         (gradients(attention), [HEADS, HEADS.clone(), FEWER, FEWER.clone()], 40e9),
+        (gradients(attention), [large(4, 16, 4096, 128) for _ in range(4)], 24e9),
+        (loss_and_gradient, [large(4, 2048, 128256), large(8192, dtype=torch.int64)], 1e9),
         (gradients(norm), [ROWS, ROWS.clone(), large(4096)], 1e8),
         (add_and_norm, [ROWS, ROWS.clone()], 1e8),
         (loss_and_gradient, [large(8192, 128256), large(8192, dtype=torch.int64)], 1e8),

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 
 import torch
 from torch import Tensor
 
-from ..formats import ROUNDING_VARIANCE, is_narrow, unit, working_type
+from ..formats import is_narrow, unit, working_type
 from ..multipliers import Multiplier, Rounding
 from ..refusals import NoRule
 from ..tracked import ALONE, CEILING, RANDOM, Key, Kind, Parts, Tracked, long_dims, nan_to
 from . import contractions
 from .arithmetic import add
-from .contractions import Contraction, Side
+from .carrying import Carried, plus
+from .contractions import Contraction
 from .elementwise import with_own_error
 from .holding import held, held_sum
 from .moves import reshaped
@@ -33,59 +33,6 @@ def _rounded_operand(x: Tracked, rounding: Rounding | None) -> Tracked:
         return x
     shared = long_dims(x.shape) if rounding.biased else ALONE
     return with_own_error(x, [x], rounding.unit, rounding.underflow, [shared])
-
-
-def _carry(parts: Parts, x: Tracked, side: Side, other: Tensor, other_size: Tensor) -> None:
-    """Adds what becomes of the errors of `x`, one of the operands."""
-    worst = x.parts.total(Kind.HARD, Kind.CEILING)
-    assert worst is not None
-    parts.add(CEILING, side.times(worst.expand(x.shape), other_size))
-
-    # Weights of either sign make errors cancel, whether the terms share them or not...
-    variances, sharing = Parts(), Parts()
-    for key in x.parts.keys() - {CEILING}:
-        hard, summed_over = key.kind is Kind.HARD, bool(key.shared & side.summed)
-        variance = x.parts[key].square() * ROUNDING_VARIANCE if hard else x.parts[key]
-        # A shared error times a sum of weights is a product of two normal variables, whose tail is
-        # longer. The bias of a rounding is left to _coherent().
-        variances.add(
-            Key(Kind.RANDOM, ALONE if hard and summed_over else side.kept(key.shared)),
-            2 * variance if summed_over and not hard else variance,
-        )
-        if summed_over:
-            sharing.add(key, x.parts[key])
-    other_squares = other_size.square()
-    for key, variance in variances.items():
-        parts.add(key, side.times(variance.expand(x.shape), other_squares))
-    if sharing:
-        _coherent(parts, replace(x, parts=sharing), side, other, other_squares)
-    # ...but results that use the same element, with weights of one sign, share its error.
-    if (common := side.common(other)) is not None:
-        shared = frozenset().union(side.reused, *(key.shared for key in variances))
-        variance = variances.total(Kind.RANDOM)
-        assert variance is not None
-        parts.add(Key(Kind.RANDOM, shared), side.times(variance.expand(x.shape), common.square()))
-
-
-def _coherent(parts: Parts, x: Tracked, side: Side, other: Tensor, other_squares: Tensor) -> None:
-    """An error that the terms share moves them all one way, as a mean's does, or scales them all,
-    as a denominator's does. Then it meets the signed sum of the weights, or of the products."""
-    for kind in (Kind.HARD, Kind.RANDOM):
-        if (part := x.parts.total(kind)) is None:
-            continue
-        reach = (2 * part if kind is Kind.HARD else part.sqrt()).expand(x.shape)
-        shifted = side.times(reach, other).square_()
-        scaled = side.times(reach.copysign(x.real), other).square_()
-        apart = side.times(reach.square(), other_squares)
-        variance = torch.maximum(shifted, scaled)
-        if kind is Kind.HARD:
-            # Either sum may cancel by chance, where the errors follow neither pattern exactly.
-            variance = torch.maximum(variance, apart)
-        else:
-            # _carry() has counted this much already.
-            variance = variance.sub_(apart, alpha=2).clamp_(min=0)
-        shared = frozenset().union(*(key.shared for key in x.parts if key.kind is kind))
-        parts.add(Key(Kind.RANDOM, side.kept(shared) | side.reused), variance)
 
 
 def _truncation(parts: Parts, y: Tensor, squares: Tensor, count: int, how: Multiplier) -> None:
@@ -119,35 +66,64 @@ def _transforms(parts: Parts, step: Step, squares: Tensor, count: int) -> None:
     parts.add(CEILING, variance.sqrt())
 
 
+class RunningProduct:
+    """A sum of products, whose terms may come a few at a time."""
+
+    def __init__(self, of: Contraction, how: Multiplier | None) -> None:
+        assert how is not None
+        self._of, self._how = of, how
+        self._left, self._right = Carried(of.left), Carried(of.right)
+        self._sums: list[Tensor] = []  # of the terms, and of their squares or an integer's sizes
+        self._parts = Parts()
+
+    def operands(self, a: Tracked, b: Tracked) -> tuple[Tracked, Tracked]:
+        """As they reach the multiplier."""
+        return _rounded_operand(a, self._how.left), _rounded_operand(b, self._how.right)
+
+    def add(self, a: Tracked, b: Tracked) -> None:
+        if a.parts:
+            # The product of the two errors goes with the first.
+            size = b.real.abs() + b.radius() if b.parts else b.real.abs()
+            self._left.add(self._parts, a, b.real, size)
+        if b.parts:
+            self._right.add(self._parts, b, a.real, a.real.abs())
+        times, measure = (
+            self._of.left.times,
+            torch.square if a.dtype.is_floating_point else torch.abs,
+        )
+        sums = [times(a.real, b.real), times(measure(a.real), measure(b.real))]
+        self._sums = plus(self._sums, sums)
+
+    def total(self, step: Step, bias: Tracked | None) -> Tracked:
+        (value, squares), parts, count = self._sums, self._parts, self._of.count
+        self._parts = Parts()
+        self._left.finish(parts)
+        self._right.finish(parts)
+        if step.dtype.is_floating_point:
+            _own_terms(parts, step, value, squares.clamp_(min=0), bias, count)
+        # A convolution by transforms can come out a little below zero.
+        parts = Parts({key: nan_to(part, math.inf).clamp_(min=0) for key, part in parts.items()})
+        if step.dtype.is_floating_point:
+            units = 2 if self._how.truncates else 1
+            # A product may be stored before its bias is added. That rounding is one more than the
+            # reference declares, so it is allowed once, where hard errors count twice.
+            stored = 1 if bias is None else 0.5
+            y = summed(
+                Tracked(value, step.dtype, parts), squares, count, units=units, stored=stored
+            )
+            y = held_sum(y, squares, count, step.held, product=True)
+            y = y if bias is None else held(y, [], step.held)
+        elif value.numel() and float(squares.max()) >= 2**53:
+            raise NoRule(f"no rule for {step.name} of integers whose sums exceed 2^53")
+        else:
+            y = Tracked(value.round_().long().to(step.dtype), step.dtype, parts)
+        return y if bias is None else add(y, bias, step.dtype)
+
+
 def _product(step: Step, a: Tracked, b: Tracked, bias: Tracked | None, of: Contraction) -> Tracked:
-    how = step.multiplier
-    assert how is not None
-    a, b = _rounded_operand(a, how.left), _rounded_operand(b, how.right)
-    value, parts = of.left.times(a.real, b.real), Parts()
-    if a.parts:
-        # The product of the two errors goes with the first.
-        size = b.real.abs() + b.radius() if b.parts else b.real.abs()
-        _carry(parts, a, of.left, b.real, size)
-    if b.parts:
-        _carry(parts, b, of.right, a.real, a.real.abs())
-    if step.dtype.is_floating_point:
-        squares = of.left.times(a.value.square(), b.value.square()).clamp_(min=0)
-        _own_terms(parts, step, value, squares, bias, of.count)
-    # A convolution by transforms can come out a little below zero.
-    parts = Parts({key: nan_to(part, math.inf).clamp_(min=0) for key, part in parts.items()})
-    if step.dtype.is_floating_point:
-        units = 2 if how.truncates else 1
-        # A product may be stored before its bias is added. That rounding is one more than the
-        # reference declares, so it is allowed once, where hard errors count twice.
-        stored = 1 if bias is None else 0.5
-        y = summed(Tracked(value, step.dtype, parts), squares, of.count, units=units, stored=stored)
-        y = held_sum(y, squares, of.count, step.held, product=True)
-        y = y if bias is None else held(y, [], step.held)
-    elif value.numel() and float(of.left.times(a.real.abs(), b.real.abs()).max()) >= 2**53:
-        raise NoRule(f"no rule for {step.name} of integers whose sums exceed 2^53")
-    else:
-        y = Tracked(value.round_().long().to(step.dtype), step.dtype, parts)
-    return y if bias is None else add(y, bias, step.dtype)
+    running = RunningProduct(of, step.multiplier)
+    running.add(*running.operands(a, b))
+    return running.total(step, bias)
 
 
 def _own_terms(
@@ -171,10 +147,16 @@ def _own_terms(
             parts.add(Key(Kind.RANDOM, long_dims(value.shape)), (size * (count * u)).square_())
 
 
+def matrices(step: Step) -> tuple[Tracked, Tracked, Tracked | None]:
+    """The two factors, and the bias."""
+    if step.name == "addmm":
+        return step.args["mat1"], step.args["mat2"], step.args["self"]
+    return step.args["self"], step.args["mat2"], None
+
+
 @rule("mm", "bmm", "addmm")
 def _matrix_product(step: Step) -> Tracked:
-    bias = step.args["self"] if step.name == "addmm" else None
-    a, b = step.args["self" if bias is None else "mat1"], step.args["mat2"]
+    a, b, bias = matrices(step)
     return _product(step, a, b, bias, contractions.matrix_product(a.shape[-1]))
 
 

@@ -10,6 +10,7 @@ from torch import Tensor
 from ..formats import underflow, unit, working_type
 from ..graph import Shape, reduced_dims
 from ..tracked import ALONE, CEILING, Dims, Key, Kind, Parts, Tracked, nan_to
+from .carrying import plus
 from .elementwise import rounded
 from .holding import held_scan, held_sum
 from .moves import moved, reshaped, without_dims
@@ -54,7 +55,7 @@ class RunningSum:
         dims, floating = sorted(self._dims), self._dtype.is_floating_point
         sums = [x.value.sum(dims, keepdim=True, dtype=None if floating else self._dtype)]
         sums += [x.value.square().sum(dims, keepdim=True)] if floating else []
-        self._sums = [a + b for a, b in zip(self._sums, sums, strict=True)] if self._sums else sums
+        self._sums = plus(self._sums, sums)
 
     def total(self, *, mean: bool, held: torch.dtype | None) -> Tracked:
         parts = Parts(self._parts)
