@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import cast
 
 import torch
 
 from .accuracy import HELD_TYPES
 from .formats import TF32_UNIT, holds, is_narrow, underflow, unit
-from .graph import MOVES, PRODUCTS, RESHAPES, Graph, Node, Ref
+from .graph import PRODUCTS, RESHAPES, Graph, Node, Ref
 
 _MOVES = RESHAPES | {"permute", "expand", "slice", "select", "_to_copy"}
+_REPEATS = _MOVES | {"repeat", "index", "index_select", "gather", "reciprocal"}
 _BYTES = (torch.int8, torch.uint8)
 # Hopper's 8-bit tensor cores keep 13 bits after the point, and hand on to float32 every 128 terms.
 FP8_DRIFT = 128 / 2 * 2.0**-13
@@ -97,8 +99,9 @@ def _origins(graph: Graph) -> dict[Ref, frozenset[torch.dtype]]:
         data = ref.dtype.is_floating_point and ref.numel > 1
         origins[ref] = frozenset({ref.dtype} if data else ())
     for node in graph.nodes:
-        quantised = _under_scale(node)
-        behind = node.operands if quantised is None else [quantised]
+        # The type of a scale says nothing of the 8-bit data that it multiplies.
+        scaled = _scaled(node)
+        behind = [scaled] if scaled and _is_8_bits(_quantised(scaled)) else node.operands
         inherited = frozenset().union(*(origins[ref] for ref in behind))
         for ref in node.outputs:
             origins[ref] = frozenset({ref.dtype}) if is_narrow(ref.dtype) else inherited
@@ -106,40 +109,42 @@ def _origins(graph: Graph) -> dict[Ref, frozenset[torch.dtype]]:
 
 
 def _quantised(ref: Ref) -> Ref:
-    """The 8-bit data of which `ref` is a scaled copy, or else how `ref` is stored."""
-    inner = ref
-    while inner.node is not None and inner.node.name in _MOVES and inner.dtype.itemsize > 1:
-        inner = inner.node.args["self"]
-    data = None if inner.node is None else _under_scale(inner.node)
-    return stored_as(ref) if data is None or not ref.dtype.is_floating_point else data
+    """The 8-bit data of which `ref` is a scaled copy, or else how `ref` is stored.
+
+    A kernel applies such scales to its sums of products.
+    """
+    inner: Ref | None = ref
+    while inner is not None and inner.dtype.is_floating_point and inner.dtype.itemsize > 1:
+        node = inner.node
+        if node is None:
+            break
+        inner = node.args["self"] if node.name in _MOVES else _scaled(node)
+    return inner if inner and _is_8_bits(inner) else stored_as(ref)
 
 
-def _under_scale(node: Node) -> Ref | None:
-    """The 8-bit data that `node` dequantises. A kernel applies such scales to sums of products."""
-    if node.name not in ("mul", "div") or not node.outputs[0].dtype.is_floating_point:
+def _is_8_bits(ref: Ref) -> bool:
+    return bool(ref.dtype.itemsize == 1 and ref.dtype != torch.bool)
+
+
+def _scaled(node: Node) -> Ref | None:
+    """What `node` multiplies or divides by a scale."""
+    if node.name not in ("mul", "div"):
         return None
     first, second = node.args["self"], node.args["other"]
     for x, scale in [(first, second), (second, first)][: 2 if node.name == "mul" else 1]:
         whole = isinstance(x, Ref) and x.numel == node.outputs[0].numel
-        if whole and _count(scale) <= max(x.numel / LEAST_BLOCK, 1):
-            data = _quantised(x)
-            if data.dtype.itemsize == 1 and data.dtype != torch.bool:
-                return data
+        if whole and (not isinstance(scale, Ref) or _count(scale) <= max(x.numel / LEAST_BLOCK, 1)):
+            return cast(Ref, x)
     return None
 
 
-def _count(scale: Ref | float) -> int:
+def _count(scale: Ref) -> int:
     """How many numbers there were before they were repeated."""
-    if not isinstance(scale, Ref):
-        return 1
-    node = scale.node
-    if node is None or node.name not in MOVES | {"_to_copy", "reciprocal"}:
-        return scale.numel
-    return min(scale.numel, sum(_count(ref) for ref in _data_operands(node)))
-
-
-def _data_operands(node: Node) -> list[Ref]:
-    return node.operands if node.name in ("cat", "where") else [node.args["self"]]
+    count = scale.numel
+    while scale.node is not None and scale.node.name in _REPEATS:
+        scale = scale.node.args["self"]
+        count = min(count, scale.numel)
+    return count
 
 
 def stored_as(ref: Ref) -> Ref:
