@@ -49,10 +49,10 @@ class _Site:
 def _deciding(call: Call) -> str | None:
     """The name of the argument that decides, if the operation makes a choice."""
     name, key = call.name, "src" if call.name == "copy" else "self"
-    x = call.declared.get(key)
+    x: Any = call.declared.get(key)
     if not torch.is_tensor(x):
         return None
-    other = call.declared.get("other") if name in _COMPARISONS else None
+    other: Any = call.declared.get("other") if name in _COMPARISONS else None
     if not (x.is_floating_point() or (torch.is_tensor(other) and other.is_floating_point())):
         return None
     if name in ("_to_copy", "copy"):

@@ -14,13 +14,15 @@ from ..tracing.formats import unit
 # The root mean square of a rounding's relative error, in u: 1/√3 at the foot of a binade, half of
 # that at its top.
 ROUNDING_RMS = 0.425
+# Not one that a user would choose: noise that equals the data does not cancel in a sum.
+SEED = 0x6A09E667
 _FRACTION_BITS = 52
 
 
 class Dice:
     def __init__(self, run: int, runs: int, device: torch.device) -> None:
         self._random = random.Random(run)
-        self._generator = torch.Generator(device).manual_seed(run)
+        self._generator = torch.Generator(device).manual_seed(SEED + run)
         self._device, self._always_shrinks = device, run % 2 == 0
         # Rounding on a stretched number line gives each run other errors, and yet equal values
         # round alike, and a small term is lost against a large one, as they are in a kernel.

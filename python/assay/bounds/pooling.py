@@ -5,17 +5,18 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-# A row is made of the last dimensions, as many as give it this many elements.
+# A row shorter than this is joined with the next few.
 LEAST_ROW = 32
 # A row, or a column, with fewer inexact elements than this cannot vouch for being a quiet one.
 LEAST_IN_ROW, LEAST_IN_COLUMN = 8, 32
 
 
 def as_rows(x: Tensor) -> Tensor:
-    columns = 1
-    for size in reversed(x.shape):
-        if columns < LEAST_ROW:
-            columns *= size
+    *outer, columns = x.shape or (1,)
+    for size in reversed(outer):
+        if 0 < columns < LEAST_ROW:
+            fewest = -(-2 * LEAST_ROW // columns)
+            columns *= next((n for n in range(fewest, 8 * fewest) if size % n == 0), size)
     return x.reshape(x.numel() // max(columns, 1), columns)
 
 

@@ -1,10 +1,11 @@
-"""The tests of all the elements of an output together, which see a small error that is everywhere."""
+"""The tests of all the elements together, which see a small error that is everywhere."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -16,7 +17,7 @@ from .sample import DEVIATIONS, Sampled, Scales
 SIZE_LIMIT, SIZE_SPREADS = 3, 20
 LEAN_LIMIT, LEAN_SPREADS = 1, 8
 # Fewer distinct values than this say no more together than they do apart.
-LEAST_VALUES = 16
+LEAST_VALUES = 3
 
 
 @dataclass
@@ -24,6 +25,18 @@ class Finding:
     used: float  # the largest statistic over its limit; above 1 fails
     reason: str  # for a failure
     resolution: float  # the least error, as a share of every element, that would be caught
+
+
+class _Sums(NamedTuple):
+    """Over the elements that count, each in its own deviations."""
+
+    elements: float
+    squares: float  # of the errors, with the far ones cut short: those are for the bound to judge
+    uncut_squares: float
+    outwards: float  # the errors, counted away from zero
+    own: float  # see Scales
+    value_squares: float
+    value_sizes: float
 
 
 class Together:
@@ -46,23 +59,18 @@ class Together:
         if ignored is not None:
             counts &= ~ignored.expand(part.value.shape)[in_part]
         weight = weight * counts
-        # A few far elements are for the bound to judge.
-        z = ((got - value) * weight).nan_to_num_(0).clamp_(-DEVIATIONS, DEVIATIONS)
-        size = (value * weight).nan_to_num_(0)
-        terms = (
-            counts,
-            z.square(),
-            z * size.sign(),
-            scales.own[in_sample] * counts,
-            size.square(),
-            size.abs(),
-        )
+        uncut, size = ((got - value) * weight).nan_to_num_(0), (value * weight).nan_to_num_(0)
+        z, own = uncut.clamp(-DEVIATIONS, DEVIATIONS), scales.own[in_sample] * counts
+        terms = counts, z.square(), uncut.square_(), z * size.sign(), own, size.square(), size.abs()
         sums = torch.stack([term.sum(dtype=torch.float64) for term in terms])
         before = self._sums.get(part.position)
         self._sums[part.position] = scales, sums if before is None else sums + before[1]
 
     def findings(self) -> dict[int, Finding]:
-        found = {at: _finding(scales, *sums.tolist()) for at, (scales, sums) in self._sums.items()}
+        found = {
+            position: _finding(scales, _Sums(*sums.tolist()))
+            for position, (scales, sums) in self._sums.items()
+        }
         return {at: finding for at, finding in found.items() if finding is not None}
 
 
@@ -78,29 +86,21 @@ def _overlap(part: Part, sample: Tensor) -> tuple[tuple[slice, ...], tuple[slice
     return tuple(in_part), tuple(in_sample)
 
 
-def _finding(
-    scales: Scales,
-    count: float,
-    squares: float,
-    outwards: float,
-    own: float,
-    value_squares: float,
-    value_sizes: float,
-) -> Finding | None:
-    distinct = min(count, scales.distinct)
-    if distinct < LEAST_VALUES or not own:
+def _finding(scales: Scales, sums: _Sums) -> Finding | None:
+    distinct = min(sums.elements, scales.distinct)
+    if distinct < LEAST_VALUES or not sums.own:
         return None
-    size, lean = math.sqrt(squares / count), outwards / own
+    size, lean = math.sqrt(sums.squares / sums.elements), sums.outwards / sums.own
     size_limit = SIZE_LIMIT + SIZE_SPREADS * max(scales.size_spread, (2 * distinct) ** -0.5)
     lean_limit = LEAN_LIMIT + LEAN_SPREADS * max(scales.lean_spread, distinct**-0.5)
     resolution = math.inf
-    if value_squares:
-        resolution = min(
-            size_limit * math.sqrt(count / value_squares), lean_limit * own / value_sizes
-        )
+    if sums.value_squares:
+        by_size = size_limit * math.sqrt(sums.elements / sums.value_squares)
+        resolution = min(by_size, lean_limit * sums.own / sums.value_sizes)
     reason = ""
     if size > size_limit:
-        reason = f"its errors together are {'over ' * (size > 10)}{size:.1f} times what rounding explains"
+        times = math.sqrt(sums.uncut_squares / sums.elements)
+        reason = f"its errors together are {times:.3g} times what rounding explains"
     elif lean < -lean_limit:
         reason = "its errors lean towards zero, as those of a cast that truncates do"
     elif lean > lean_limit:
