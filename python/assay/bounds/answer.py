@@ -57,15 +57,19 @@ class Answer:
         self._sample: Sample | None = None
         self._kept: list[Part] | None = None
         self._tied: dict[int, Tensor] = {}  # whole outputs
-        if tolerance is None:
+        self._exact: Outputs | None = None
+        if tolerance is not None:
+            with suppress(TooLarge):  # a trace may still give the values, a part at a time
+                self._exact = self._reference.exactly()
+        if self._exact is None:
             with suppress(NoRule):
                 self._traced = Traced(function, inputs, accuracy=accuracy, device=device)
         if self._traced is not None:
             self._narrowing = Narrowing(self._reference, self._traced.graph, accuracy)
             self.shapes, self.dtypes = self._traced.shapes, self._traced.dtypes
             return
-        self._exact = self._reference.exactly() if tolerance else self._whole_sample().exact
-        self.shapes, self.dtypes = [tuple(x.shape) for x in self._exact.values], self._exact.dtypes
+        exact = self._exact or self._whole_sample().exact
+        self.shapes, self.dtypes = [tuple(x.shape) for x in exact.values], exact.dtypes
 
     def parts(self, got: Sequence[Tensor] | None = None) -> Iterator[Part]:
         """Each element of each output once. Values adopt `got`'s indices where those are right."""
@@ -81,7 +85,7 @@ class Answer:
         return Together(self._sampled)
 
     def _sampled(self, position: int) -> Sampled | None:
-        if self._sample is not None:
+        if self._sample is not None and self._tolerance is None:
             return self._sample.outputs()[position]
         return None if self._narrowing is None else self._narrowing.sampled(position)
 
@@ -93,11 +97,17 @@ class Answer:
 
     def _pass(self) -> Iterator[Part]:
         if self._tolerance is not None:
-            yield from _with_tolerance(self._exact, *self._tolerance)
+            yield from (_with_tolerance(part, *self._tolerance) for part in self._values())
         elif self._traced is None:
             yield from self._sampled_parts({})
         else:
             yield from self._traced_parts(self._traced)
+
+    def _values(self) -> Iterator[Part]:
+        if self._traced is not None:
+            return self._traced.parts()
+        values = (self._exact or self._whole_sample().exact).values
+        return (part for position, value in enumerate(values) for part in _cut(position, value))
 
     def _sampled_parts(self, given: dict[int, tuple[int, int]]) -> Iterator[Part]:
         """But for what is `given` already: by position, a dimension and how far along it."""
@@ -153,10 +163,8 @@ def _cut(position: int, value: Tensor, dim: int = 0, start: int = 0) -> Iterator
         yield Part(position, dim, first, value.narrow(dim, first, min(step, length - first)), None)
 
 
-def _with_tolerance(exact: Outputs, rtol: float, atol: float) -> Iterator[Part]:
-    for position, value in enumerate(exact.values):
-        for part in _cut(position, value):
-            if is_real(value.dtype):
-                # An infinity must match.
-                part.bound = part.value.abs().nan_to_num_(0, 0, 0).mul_(rtol).add_(atol)
-            yield part
+def _with_tolerance(part: Part, rtol: float, atol: float) -> Part:
+    if not is_real(part.value.dtype):
+        return replace(part, bound=None)
+    # An infinity must match.
+    return replace(part, bound=part.value.abs().nan_to_num_(0, 0, 0).mul_(rtol).add_(atol))

@@ -162,6 +162,10 @@ def is_fp8(dtype: torch.dtype | None) -> bool:
     return dtype is not None and dtype.is_floating_point and dtype.itemsize == 1
 
 
+def is_half(dtype: torch.dtype) -> bool:
+    return bool(dtype.is_floating_point and dtype.itemsize == 2)
+
+
 def _cast(call: Call, args: Arguments) -> Any:
     """A cast to fp8 still rounds, since that is what it is there for. It saturates."""
     y, dtype = _plain(call, args), call.dtypes[0]

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from ..tracing.graph import PRODUCTS, RESHAPES, Graph, Node
+from ..tracing.multipliers import factors
 from ..tracing.pieces import Split, splits
 
 # The elements that one run may compute, where the traced bound is tight. All of the runs then take
@@ -15,23 +16,32 @@ from ..tracing.pieces import Split, splits
 CPU_ELEMENTS, GPU_ELEMENTS = 2**21, 2**25
 # What cannot be cut down to that is still sampled, up to this many times as much.
 MOST_EXCESS = 64
+# Rounding one element costs as much as this many terms of a product.
+TERMS_PER_ELEMENT = 256
 # A run holds so many float64 tensors of its largest size, and a sample so many of each output's.
 WORKING_TENSORS, OUTPUT_TENSORS = 8, 18
 
 _FREE = RESHAPES | {"permute", "expand", "slice", "select"}
 
 
-def _elements(node: Node) -> int:
+def _largest(node: Node) -> int:
     if node.name in _FREE:
         return 0
-    return max(
-        ref.numel for ref in [*node.outputs, *node.operands[: 2 if node.name in PRODUCTS else 1]]
-    )
+    read = node.operands if node.name in PRODUCTS else node.operands[:1]
+    return max(ref.numel for ref in [*node.outputs, *read])
+
+
+def _elements(node: Node) -> int:
+    if node.name not in PRODUCTS:
+        return _largest(node)
+    left, right = factors(node)
+    terms = right.numel // max(right.shape[0], 1) if node.name == "convolution" else left.shape[-1]
+    return _largest(node) + node.outputs[0].numel * terms // TERMS_PER_ELEMENT
 
 
 def needed_bytes(graph: Graph) -> float:
     """To sample all of it."""
-    largest = max(map(_elements, graph.nodes), default=0)
+    largest = max(map(_largest, graph.nodes), default=0)
     sources, outputs = (sum(ref.numel for ref in refs) for refs in (graph.sources, graph.outputs))
     return 8.0 * (WORKING_TENSORS * largest + OUTPUT_TENSORS * outputs + 2 * sources)
 

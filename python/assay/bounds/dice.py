@@ -26,7 +26,9 @@ class Dice:
         self._device, self._always_shrinks = device, run % 2 == 0
         # Rounding on a stretched number line gives each run other errors, and yet equal values
         # round alike, and a small term is lost against a large one, as they are in a kernel.
-        self._stretch = 2 ** ((run + self._random.uniform(0.1, 0.9)) / runs)
+        # The first run keeps the true line, on which the inputs lie: there, adding a bias to them
+        # drops the same bits from each.
+        self._stretch = 2 ** ((run + self._random.uniform(-0.4, 0.4)) / runs) if run else 1
 
     def sign(self) -> int:
         return self._random.choice((-1, 1))
@@ -77,7 +79,10 @@ class Dice:
 
     def _to_bits(self, stretched: Tensor, dtype: torch.dtype) -> Tensor:
         dropped = _FRACTION_BITS + round(math.log2(torch.finfo(dtype).eps))
-        stretched.view(torch.int64).add_(1 << dropped - 1).bitwise_and_(-1 << dropped)
+        bits = stretched.view(torch.int64)
+        if self._stretch == 1:  # only here are there ties, which go to the even number
+            bits.add_((bits >> dropped).bitwise_and_(1).sub_(1))
+        bits.add_(1 << dropped - 1).bitwise_and_(-1 << dropped)
         return stretched.div_(self._stretch)
 
 

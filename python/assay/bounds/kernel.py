@@ -16,7 +16,7 @@ from .calls import Call, is_fp8
 from .dice import fits
 from .precision import Precision, working_unit
 from .products import PRODUCTS, multiply
-from .rows import ROWS, accumulate
+from .rows import ROWS, accumulate, softmax_backward
 from .twins import component, is_real
 
 # CUDA's library functions are within about 2 ulps, and so have a deviation of no more than this.
@@ -26,6 +26,7 @@ FUNCTION_UNITS = 2
 class Kernel:
     def __init__(self, precision: Precision) -> None:
         self._precision, self._dice = precision, precision.dice
+        self._last_product: Call | None = None
 
     def __call__(self, call: Call) -> list[Any]:
         if not any(dtype is not None and is_real(dtype) for dtype in call.dtypes):
@@ -38,12 +39,15 @@ class Kernel:
         if _moves(call):
             return self._moved(call)
         if call.name in PRODUCTS:
+            self._last_product = call if call.name in ("mm", "bmm") else None
             return self._stored(call, multiply(call, self._precision))
         self._hold_operands(call)
         if call.name in operations.ARITHMETIC:
             return self._stored(call, call.run(), spare_exact=not call.inexact)
         if call.name == "div" and call.args.get("rounding_mode"):
             return call.run()
+        if call.name == "_softmax_backward_data":
+            return self._stored(call, softmax_backward(call, self._precision, self._last_product))
         if call.name in ROWS:
             return self._stored(call, ROWS[call.name](call, self._precision))
         if call.schema.pointwise or call.name in operations.POINTWISE:

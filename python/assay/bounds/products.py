@@ -14,7 +14,7 @@ from ..tracing.multipliers import FP8_DRIFT
 from ..tracing.rules.contractions import transformable
 from ..tracing.rules.holding import INSTRUCTION_TERMS
 from ..tracing.rules.products import FOURIER_DEPTH, WINOGRAD_DEPTH, WINOGRAD_GAIN
-from .calls import Call, is_fp8
+from .calls import Call, is_fp8, is_half
 from .dice import fits
 from .precision import Precision, sum_spread
 from .running import Arithmetic
@@ -89,14 +89,21 @@ def _bias(call: Call) -> Tensor | None:
 
 def _sixteen_bits(call: Call, precision: Precision) -> torch.dtype | None:
     """The type in which a kernel may multiply. A reference widens data where a kernel would not."""
-    origins = frozenset().union(*(call.origins[name] for name in PRODUCTS[call.name].names))
-    narrow = [torch.bfloat16 if is_fp8(t) else t for t in origins if is_narrow(t)]
-    if len(narrow) < len(origins) and not precision.narrow_outputs:
-        narrow = []
-    declared = component(call.declared[PRODUCTS[call.name].names[0]].dtype)
+    names = PRODUCTS[call.name].names
+    declared = component(call.declared[names[0]].dtype)
     if declared == torch.float64:
         return precision.held
-    narrow += [t for t in (declared, precision.held) if t and t.itemsize == 2]
+    sides = [call.origins[name] for name in names]
+    narrow = [t for side in sides for t in side if is_half(t)]
+    quantised = [any(t.itemsize == 1 for t in side) for side in sides]
+    if precision.narrow_outputs:
+        narrow = narrow or [torch.bfloat16] * any(quantised)
+    # The scales of 8-bit data are often in float32.
+    elif not all(
+        scaled or all(map(is_half, side)) for side, scaled in zip(sides, quantised, strict=True)
+    ):
+        narrow = []
+    narrow += [t for t in (declared, precision.held) if t and is_half(t)]
     return max(narrow, key=unit, default=None)
 
 

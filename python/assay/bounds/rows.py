@@ -8,9 +8,8 @@ from typing import Any
 
 import torch
 
-from ..tracing.formats import unit
-from .calls import Call
-from .dice import ROUNDING_RMS
+from ..tracing.formats import underflow
+from .calls import Call, is_half
 from .precision import Precision, sum_spread
 
 
@@ -47,6 +46,12 @@ def _norm(call: Call, precision: Precision) -> list[Any]:
         )
     elif "batch" in call.name:
         shift, stretch = shift.view(channels), stretch.view(channels)
+    if call.args.get("training") and call.args.get("running_mean") is not None:
+        # The operation has updated these in place.
+        size = (mean.square() + scale.pow(-2) / count).sqrt() * call.args["momentum"]
+        running_mean, running_var = call.args["running_mean"], call.args["running_var"]
+        running_mean.copy_(dice.shifted(dice.scaled(running_mean, stored), size * spread))
+        running_var.copy_(dice.scaled(running_var, spread))
     scaled = y if bias is None else y - bias
     error = dice.normal(y).mul_(2 * step).add_(stretch).mul_(scaled)
     y = error.add_(shift if weight is None else shift * weight).add_(y)
@@ -64,17 +69,22 @@ def _softmax(call: Call, precision: Precision) -> list[Any]:
     return [dice.scaled(y, denominator, [dim])]
 
 
-def _softmax_backward(call: Call, precision: Precision) -> list[Any]:
-    """Flash attention takes each row's sum of p·dp from its output, which it has stored."""
+def softmax_backward(call: Call, precision: Precision, product: Call | None) -> list[Any]:
+    """Each row needs the sum of p·dp. Where dp is the `product` dO·Vᵀ, flash attention takes that
+    of dO·O, from the output that it has stored."""
     grad, p, dim = call.args["grad_output"], call.args["output"], call.args["dim"]
     dice, dtype = precision.dice, call.dtype
-    narrow = [unit(t) for t in call.origins["grad_output"] if t.itemsize == 2]
-    summed = precision.of_sum(dtype, p.shape[dim] if p.dim() else 1)
-    spread = math.hypot(summed, ROUNDING_RMS * max(narrow, default=0))
-    size = grad.square().mean(dim, keepdim=True) * p.square().sum(dim, keepdim=True)
-    size += (grad * p).sum(dim, keepdim=True).square()
+    terms, summed = grad * p, precision.of_sum(dtype, p.shape[dim] if p.dim() else 1)
+    variance = (terms.square().sum(dim, True) + terms.sum(dim, True).square()) * summed**2
+    if product is not None and p.dim() and dim % p.dim() == p.dim() - 1:
+        upstream, values = product.args["self"], product.args["mat2"].mT
+        shape = (*upstream.shape[:-1], values.shape[-2])
+        if math.prod(shape) == p.numel() and shape[-1] == p.shape[-1]:
+            stored = max(map(precision.storing, {dtype, *filter(is_half, product.origins["mat2"])}))
+            squares = (p.reshape(shape) @ values).mul_(upstream).square_().sum(-1)
+            variance += squares.view(variance.shape) * stored**2
     (y,) = call.run(grad_output=dice.scaled(grad, precision.step(dtype)))
-    return [dice.shifted(y, p * size.sqrt_().mul_(spread), [dim])]
+    return [dice.shifted(y, p * variance.sqrt_(), [dim])]
 
 
 def _logsumexp(call: Call, precision: Precision) -> list[Any]:
@@ -97,13 +107,14 @@ def _scan(call: Call, precision: Precision) -> list[Any]:
     if "log" in call.name:
         return [dice.shifted(dice.scaled(y, summed), precision.of_sum(dtype, x.shape[dim]))]
     y = dice.scaled(dice.scaled(y, summed), summed, [dim])
-    held = precision.held
-    if held is None or call.name == "cumprod":
+    if call.name == "cumprod":  # one that has underflowed may stay zero
+        lost = (y.abs() < underflow(precision.coarsest(dtype))).cumsum(dim) > 0
+        return [y.masked_fill_(lost, 0) if dice.lean() < 0 else y]
+    if precision.held is None:
         return [y]
-    # The running sum may be held in 16 bits, where a term below its last bit is lost altogether.
-    half_ulp = y.abs().mul_(unit(held))
-    lost = torch.where(x.abs() < half_ulp, x, 0) * dice.lean()
-    return [y + dice.shifted(lost, half_ulp.mul_(ROUNDING_RMS)).cumsum(dim)]
+    # The running sum may be held in 16 bits. Equal terms then lose alike, and small ones all.
+    step = dice.rounded(y, precision.held) + x
+    return [y + (dice.rounded(step, precision.held) - step).nan_to_num_(0, 0, 0).cumsum(dim)]
 
 
 def accumulate(call: Call, precision: Precision) -> list[Any]:
@@ -124,6 +135,5 @@ ROWS: dict[str, Callable[[Call, Precision], list[Any]]] = {
     **dict.fromkeys(["_native_batch_norm_legit", "_native_batch_norm_legit_no_training"], _norm),
     **dict.fromkeys(["_softmax", "_safe_softmax", "_log_softmax"], _softmax),
     **dict.fromkeys(["cumsum", "cumprod", "logcumsumexp", "_logcumsumexp"], _scan),
-    "_softmax_backward_data": _softmax_backward,
     "logsumexp": _logsumexp,
 }

@@ -18,8 +18,8 @@ from ..tracing import TooLarge
 from ..tracing.formats import is_narrow
 from ..tracing.graph import Arguments, leaves, replace
 from ..tracing.memory import FREE_SHARE, available_bytes
-from .calls import Call, Schema, declared_dtypes, flat_results, is_fp8, schema_of
-from .twins import Twins, component, is_real, widest
+from .calls import Call, Schema, declared_dtypes, flat_results, schema_of
+from .twins import BYTES, Twins, component, is_real, origins_of, widest
 
 # Carries out one operation, and gives what Call.run() would.
 Arithmetic = Callable[[Call], list[Any]]
@@ -269,8 +269,9 @@ def _device_of(given: Arguments, tensors: list[Tensor]) -> torch.device:
 def _origins(call: Call, dtype: torch.dtype) -> frozenset[torch.dtype]:
     """Data counts as 16-bit once it is stored so, and as 8-bit until it has been multiplied."""
     inherited = frozenset().union(*call.origins.values())
+    bytes_behind = frozenset(t for t in inherited if t.itemsize == 1)
     if not dtype.is_floating_point:
-        return frozenset()
-    if call.name.endswith("mm"):
-        inherited = frozenset(torch.bfloat16 if is_fp8(t) else t for t in inherited)
-    return frozenset({dtype, *filter(is_fp8, inherited)}) if is_narrow(dtype) else inherited
+        return origins_of(dtype) | (bytes_behind & BYTES if dtype != torch.bool else frozenset())
+    if bytes_behind and (call.name.endswith("mm") or call.name == "convolution"):
+        inherited, bytes_behind = inherited - bytes_behind | {dtype}, frozenset()
+    return bytes_behind | {dtype} if is_narrow(dtype) else inherited

@@ -56,6 +56,8 @@ class Together:
         # The two float64 values differ where they have settled a tie differently, or where the
         # first rows alone give another answer than they do among the rest.
         counts = (weight > 0) & got.isfinite() & ((part.value[in_part] - value).abs_() * weight < 3)
+        if part.bound is not None:
+            counts &= part.bound.expand(part.value.shape)[in_part].isfinite()
         if ignored is not None:
             counts &= ~ignored.expand(part.value.shape)[in_part]
         weight = weight * counts

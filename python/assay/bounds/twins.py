@@ -13,12 +13,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
+BYTES = frozenset({torch.int8, torch.uint8})
+
 
 @dataclass
 class Twin:
     flat: Tensor  # the whole storage; a complex number takes two elements
     dtype: torch.dtype  # as declared, for one element of `flat`
-    origins: frozenset[torch.dtype]  # the floating types of the data behind it
+    origins: frozenset[torch.dtype]  # the types of the data behind it
     inexact: bool = False  # whether a right kernel may hold other numbers
 
 
@@ -35,6 +37,11 @@ def widest(dtype: torch.dtype) -> torch.dtype:
     if dtype.is_complex:
         return torch.complex128
     return torch.float64 if dtype.is_floating_point else dtype
+
+
+def origins_of(dtype: torch.dtype) -> frozenset[torch.dtype]:
+    """Wider integers are positions, and not data."""
+    return frozenset({dtype} if dtype.is_floating_point or dtype in BYTES else ())
 
 
 def _flat(x: Tensor, dtype: torch.dtype) -> Tensor:
@@ -58,8 +65,8 @@ class Twins:
         twin = self._twins.get(storage)
         if twin is None:
             flat = _flat(x, dtype).to(self.device, widest(dtype), copy=True)
-            data = dtype.is_floating_point and flat.numel() > 1
-            twin = self._twins[storage] = Twin(flat, dtype, frozenset({dtype} if data else ()))
+            origins = origins_of(dtype) if flat.numel() > 1 else frozenset()
+            twin = self._twins[storage] = Twin(flat, dtype, origins)
         elif twin.dtype != dtype:  # its bits are read as another type
             bits = _flat(twin.flat.to(twin.dtype, copy=True), dtype)
             twin.flat, twin.dtype = bits.to(widest(dtype)), dtype
@@ -90,8 +97,8 @@ class Twins:
     def copy_of(self, given: Tensor) -> Tensor:
         wide = given.detach().to(self.device, widest(given.dtype), copy=True)
         x = self.declare(wide, given.dtype, given.device)
-        if is_real(x.dtype) and x.numel() > 1:
-            self.twin(x).origins = frozenset({component(x.dtype)})
+        if x.numel() > 1:
+            self.twin(x).origins = origins_of(component(x.dtype))
         return x.requires_grad_(given.requires_grad)
 
     def write(self, x: Tensor, wide: Tensor) -> None:
