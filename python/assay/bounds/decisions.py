@@ -24,7 +24,8 @@ from .running import Arithmetic
 
 # A choice is close within this many deviations. Two candidates for one place each have their own.
 CLOSE_DEVIATIONS, CANDIDATE_DEVIATIONS = 7, 5
-TURNING_RUNS = 3
+# Two turned choices can cancel in a result, but hardly in each of so many runs.
+TURNING_RUNS = 6
 
 _COMPARISONS = {"eq", "ne", "lt", "le", "gt", "ge"}
 _PICKS = {"topk", "sort", "argmax", "argmin", "max", "min"}
@@ -150,8 +151,8 @@ class Decisions:
             deviation = _deviation(site, x)
             if _picks(call):
                 self.turned_a_pick = True
-                return _decided_by(call, key, _contested(call, deviation, run), Call.run)
-            direction = dice.normal(x).sign_() if run == 2 else 1 - 2 * run
+                return _decided_by(call, key, _contested(call, deviation, run, dice), Call.run)
+            direction = dice.normal(x).sign_() if run >= 2 else 1 - 2 * run
             pushed = x + CLOSE_DEVIATIONS * deviation * direction
             if call.name in ("eq", "ne"):
                 pushed = torch.where(x != 0, x * (x.abs() > CLOSE_DEVIATIONS * deviation), pushed)
@@ -194,12 +195,14 @@ def _deviation(site: _Site, x: Tensor) -> Tensor:
     return site.deviation.square().mean().sqrt()
 
 
-def _contested(call: Call, deviation: Tensor, run: int) -> Tensor:
-    """The operand of a pick, with every other one of the chosen held back, or with them all."""
+def _contested(call: Call, deviation: Tensor, run: int, dice: Dice) -> Tensor:
+    """The operand of a pick. Every other one of the chosen is held back, then all, then any."""
     x, chosen = call.args["self"], call.run()[-1]
     reach = CANDIDATE_DEVIATIONS * deviation
     if not call.args.get("stable"):  # equal candidates may come in any order
         reach = reach + x.abs().nan_to_num_(0, 0, 0).mul_(2.0**-48).add_(1e-300)
+    if run > 2:
+        return x + dice.normal(x).sign_() * reach
     rising = call.args.get("largest", call.args.get("descending", "max" in call.name))
     push = torch.ones_like(x, memory_format=torch.contiguous_format)
     if "max_pool" in call.name:
