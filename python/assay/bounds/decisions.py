@@ -196,22 +196,29 @@ def _deviation(site: _Site, x: Tensor) -> Tensor:
 
 
 def _contested(call: Call, deviation: Tensor, run: int, dice: Dice) -> Tensor:
-    """The operand of a pick. Every other one of the chosen is held back, then all, then any."""
-    x, chosen = call.args["self"], call.run()[-1]
-    reach = CANDIDATE_DEVIATIONS * deviation
+    """The operand of a pick, with some candidates held back and the rest helped on."""
+    x, reach = call.args["self"], CANDIDATE_DEVIATIONS * deviation
     if not call.args.get("stable"):  # equal candidates may come in any order
         reach = reach + x.abs().nan_to_num_(0, 0, 0).mul_(2.0**-48).add_(1e-300)
-    if run > 2:
+    if not call.args.get("largest", call.args.get("descending", "max" in call.name)):
+        reach = -reach
+    if run > 3:
         return x + dice.normal(x).sign_() * reach
-    rising = call.args.get("largest", call.args.get("descending", "max" in call.name))
+    # Every other one of the chosen, which tries their order; then all; then their successors too.
     push = torch.ones_like(x, memory_format=torch.contiguous_format)
+    _hold_back(push, call, x, slice(run, None, 2) if run < 2 else slice(None))
+    if run == 3:
+        _hold_back(push, call, x + push * reach, slice(None))
+    return x + push * reach
+
+
+def _hold_back(push: Tensor, call: Call, operand: Tensor, places: slice) -> None:
+    chosen = call.run(self=operand)[-1]
     if "max_pool" in call.name:
         plane = -3 if "3d" in call.name else -2
         push.flatten(plane).scatter_(-1, chosen.flatten(plane), -1)
-    elif call.args["dim"] is None:
+    elif (dim := call.args["dim"]) is None:
         push.view(-1)[chosen] = -1
     else:
-        dim = call.args["dim"]
-        places = (chosen if chosen.dim() == x.dim() else chosen.unsqueeze(dim)).movedim(dim, -1)
-        push.movedim(dim, -1).scatter_(-1, places if run == 2 else places[..., run::2], -1)
-    return x + (push if rising else -push) * reach
+        chosen = chosen if chosen.dim() == push.dim() else chosen.unsqueeze(dim)
+        push.movedim(dim, -1).scatter_(-1, chosen.movedim(dim, -1)[..., places], -1)

@@ -16,8 +16,9 @@ from .sample import DEVIATIONS, Sampled, Scales
 # The limits, in deviations. Each grows by so many of the spreads that the runs themselves show.
 SIZE_LIMIT, SIZE_SPREADS = 3, 20
 LEAN_LIMIT, LEAN_SPREADS = 1, 8
-# Fewer distinct values than this say no more together than they do apart.
-LEAST_VALUES = 3
+# Among fewer distinct values than this, one that the runs underrate would decide. So none is held
+# to a bound this many times narrower than its own.
+FEW_VALUES, MOST_NARROWING = 16, 3
 
 
 @dataclass
@@ -57,7 +58,10 @@ class Together:
         # first rows alone give another answer than they do among the rest.
         counts = (weight > 0) & got.isfinite() & ((part.value[in_part] - value).abs_() * weight < 3)
         if part.bound is not None:
-            counts &= part.bound.expand(part.value.shape)[in_part].isfinite()
+            bound = part.bound.expand(part.value.shape)[in_part]
+            counts &= bound.isfinite()
+            if scales.distinct < FEW_VALUES:
+                weight = torch.minimum(weight, MOST_NARROWING * DEVIATIONS / bound)
         if ignored is not None:
             counts &= ~ignored.expand(part.value.shape)[in_part]
         weight = weight * counts
@@ -90,7 +94,7 @@ def _overlap(part: Part, sample: Tensor) -> tuple[tuple[slice, ...], tuple[slice
 
 def _finding(scales: Scales, sums: _Sums) -> Finding | None:
     distinct = min(sums.elements, scales.distinct)
-    if distinct < LEAST_VALUES or not sums.own:
+    if not distinct or not sums.own:
         return None
     size, lean = math.sqrt(sums.squares / sums.elements), sums.outwards / sums.own
     size_limit = SIZE_LIMIT + SIZE_SPREADS * max(scales.size_spread, (2 * distinct) ** -0.5)
@@ -100,7 +104,7 @@ def _finding(scales: Scales, sums: _Sums) -> Finding | None:
         by_size = size_limit * math.sqrt(sums.elements / sums.value_squares)
         resolution = min(by_size, lean_limit * sums.own / sums.value_sizes)
     reason = ""
-    if size > size_limit:
+    if size > size_limit or (distinct < FEW_VALUES and abs(lean) > lean_limit):
         times = math.sqrt(sums.uncut_squares / sums.elements)
         reason = f"its errors together are {times:.3g} times what rounding explains"
     elif lean < -lean_limit:

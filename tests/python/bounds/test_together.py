@@ -38,9 +38,15 @@ def test_ignored_elements_may_hold_anything(device):
     assert together.findings()[0].used < 1
 
 
-def test_few_elements_and_exact_ones_are_left_to_the_bound(device):
+def test_exact_elements_are_left_to_the_bound(device):
     x = torch.randn(256)
-    assert not judge(answer_of(lambda x: (x.sum(), x.flip(0)), x), (x.sum(), x.flip(0))).findings
+    assert not judge(answer_of(lambda x: x.flip(0), x), x.flip(0)).findings
+
+
+def test_one_number_has_a_resolution_too(device):
+    x = torch.rand(256).bfloat16()
+    verdict = judge(answer_of(lambda x: x.exp().mean(), x), x.exp().mean())
+    assert verdict.passes and 2**-8 < verdict.findings[0].resolution < 0.05
 
 
 def test_a_weight_gradient_is_held_to_its_last_rows(device):
