@@ -1,6 +1,6 @@
-"""Tries the traced bound on problems in KernelBench's form: see docs/results.md.
+"""Tries the bounds on problems in KernelBench's form: see docs/results.md.
 
-usage: survey_bound.py LOG [--device DEVICE] [--memory-gb N] [FILE...]
+usage: survey_bound.py LOG [--device DEVICE] [--compile] [--most-size N] [FILE...]
 
 Each file adds two lines to LOG, for float32 and bfloat16, unless it has been judged there already.
 Several processes may share a log. Without files, the log is summed up.
@@ -12,6 +12,7 @@ import argparse
 import copy
 import json
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -20,44 +21,13 @@ import torch
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "python"))
 
-from assay.api.references import Solved
-from assay.api.testing import verdict_on
+from assay.api.judging import Referee
 from assay.bridge.scripts import import_script
 from assay.formats.kernelbench import ModelProblem, run_model
 from assay.frameworks.needs import set_precision
-from assay.tracing import Solution, solve
 
 MOST_BATCH = 4
-PIECE = 2**24
 Row = dict[str, Any]
-
-
-def share_used(got: Any, solution: Solution) -> float:
-    """The largest error over its bound."""
-    want, bound = solution.settle([got])[0].flatten(), solution.bounds[0]
-    if bound is None:
-        return 0.0 if torch.equal(got.flatten(), want) else float("inf")
-    most = 0.0
-    pieces = (x.flatten().split(PIECE) for x in (got, want, bound))
-    for ours, right, room in zip(*pieces, strict=True):
-        free = (ours == right) | (ours.isnan() & right.isnan()) | room.isinf()
-        shares = ((ours - right).abs() / room).nan_to_num(float("inf"))
-        most = max(most, float(shares.masked_fill(free, 0).max()))
-    return most
-
-
-def why_unjudged(solution: Solution, inputs: list[Any]) -> str:
-    """The harness's own opinion of the bound's width, from a sample of the elements."""
-    value, bound = solution.values[0].flatten(), solution.bounds[0]
-    if bound is None:
-        return ""
-    at = torch.randint(len(value), [2**16]) if len(value) > 2**16 else slice(None)
-    verdict = verdict_on(
-        {"out": value[at].to(solution.dtypes[0])},
-        Solved({"out": value[at]}, {"out": bound.flatten()[at]}),
-        {f"x{i}": x.flatten()[: 2**12] for i, x in enumerate(inputs)},
-    )
-    return str(verdict["reason"]) if verdict["status"] == "unjudged" else ""
 
 
 def coarsened(model: Any, inputs: list[Any], coarsen: Callable[[Any], Any]) -> Any:
@@ -86,32 +56,44 @@ def wrong_answers(
     yield "tf32", coarsened(model, inputs, lambda x: x)
 
 
+def right_verdict(referee: Referee, answer: Any) -> Row:
+    """One that is rejected is tried again in the widest class."""
+    verdict = referee.judge({"out": answer})
+    row = {"status": verdict["status"], "used": verdict.get("bound_used")}
+    if verdict["status"] == "wrong":
+        row["as_bf16"] = referee.judge({"out": answer}, accuracy="bf16")["status"]
+    return {**row, "reason": verdict.get("reason", "")[:200]}
+
+
 def trial(problem: ModelProblem, dtype: Any, init: str, options: argparse.Namespace) -> Row:
     params: dict[str, Any] = {one.name: one.default for one in problem.parameters}
-    if "batch_size" in params:
-        params["batch_size"] = min(params["batch_size"], MOST_BATCH)
+    for name, size in params.items():
+        if isinstance(size, int):
+            most = MOST_BATCH if name == "batch_size" else options.most_size
+            params[name] = min(size, most or size)
     params.update(dtype=dtype, init=init)
+    torch.manual_seed(0)
     model = problem.build(None, params, options.device)
     inputs = list(problem.make_inputs(**params).values())
-    tensors = [x for x in inputs if torch.is_tensor(x)]
 
-    def reference(*given: Any) -> Any:
+    def reference(*given: Any) -> dict[str, Any]:
         rest = iter(given)
-        return run_model(model, *(next(rest) if torch.is_tensor(x) else x for x in inputs))
+        return {"out": run_model(model, *(next(rest) if torch.is_tensor(x) else x for x in inputs))}
 
     set_precision(tf32=False)
-    memory = options.memory_gb and options.memory_gb * 1e9
-    solution = solve(reference, tensors, device=options.device, memory_bytes=memory)
-    right = coarsened(model, inputs, lambda x: x)
-    return {
-        "unjudged": why_unjudged(solution, tensors),
-        "used": share_used(right, solution),
-        "wrong": {
-            name: share_used(wrong, solution)
-            for name, wrong in wrong_answers(model, inputs, right, dtype != torch.float32)
-            if not torch.equal(wrong.nan_to_num(), right.nan_to_num())
-        },
+    referee = Referee(reference, [x for x in inputs if torch.is_tensor(x)], device=options.device)
+    eager = coarsened(model, inputs, lambda x: x)
+    right = {"eager": right_verdict(referee, eager)}
+    if options.compile:
+        torch.compiler.reset()
+        compiled = run_model(torch.compile(copy.deepcopy(model)), *copy.deepcopy(inputs))
+        right["compiled"] = right_verdict(referee, compiled)
+    wrong = {
+        name: referee.judge({"out": answer})["status"]
+        for name, answer in wrong_answers(model, inputs, eager, dtype != torch.float32)
+        if not torch.equal(answer.nan_to_num(), eager.nan_to_num())
     }
+    return {"right": right, "wrong": wrong}
 
 
 def read(log: Path) -> dict[tuple[str, str], Row]:
@@ -140,22 +122,30 @@ def survey(file: Path, options: argparse.Namespace) -> None:
 
 
 def sum_up(dtype: str, rows: list[Row]) -> None:
-    judged = rejected = 0
+    judged = 0
+    rejected: Counter[str] = Counter()
     caught: list[bool] = []
     for row in sorted(rows, key=lambda row: row["file"]):
-        trials = row.get("trials", {})
-        usable = [one for one in trials.values() if not one["unjudged"]]
+        file, trials = row["file"], row.get("trials", {})
+        usable = [one for one in trials.values() if one["right"]["eager"]["status"] != "unjudged"]
         if not usable:
-            print(f"  unjudged: {row['file']}: {row.get('error') or trials['own']['unjudged']}")
+            reason = row.get("error") or trials["own"]["right"]["eager"]["reason"]
+            print(f"  unjudged: {file}: {reason}")
             continue
         judged += 1
-        if (used := max(one["used"] for one in usable)) > 1:
-            rejected += 1
-            print(f"  rejected: {row['file']}: {used:.3g} of the bound")
-        caught += [share > 1 for one in usable for share in one["wrong"].values()]
+        rights = (pair for one in usable for pair in one["right"].items())
+        for name, verdict in {name: v for name, v in rights if v["status"] == "wrong"}.items():
+            outcome = "passes only as bf16" if verdict["as_bf16"] == "pass" else "is rejected"
+            rejected[f"{name} {outcome}"] += 1
+            print(f"  {name} {outcome}: {file}: {verdict['reason']}")
+        wrongs = [pair for one in usable for pair in one["wrong"].items()]
+        caught += [status == "wrong" for _, status in wrongs]
+        if missed := sorted({name for name, status in wrongs if status != "wrong"}):
+            print(f"  missed: {file}: {', '.join(missed)}")
+    rejections = ", ".join(f"{what} on {count}" for what, count in sorted(rejected.items()))
     print(
-        f"{dtype}: {judged} of {len(rows)} judged, eager PyTorch rejected on {rejected}, "
-        f"{sum(caught)} of {len(caught)} wrong answers caught"
+        f"{dtype}: {judged} of {len(rows)} judged, {sum(caught)} of {len(caught)} wrong answers "
+        f"caught, {rejections or 'no right answer rejected'}"
     )
 
 
@@ -164,9 +154,8 @@ def main() -> None:
     parser.add_argument("log", type=Path)
     parser.add_argument("files", type=Path, nargs="*")
     parser.add_argument("--device", default="cuda")
-    parser.add_argument(
-        "--memory-gb", type=float, help="for one reference; by default what is free"
-    )
+    parser.add_argument("--compile", action="store_true", help="also try torch.compile's answer")
+    parser.add_argument("--most-size", type=int, help="cuts every size down to this, for a CPU")
     options = parser.parse_intermixed_args()
     torch.set_default_device(options.device)
     for file in options.files:

@@ -20,7 +20,7 @@ from ..tracing.formats import unit
 from .calls import Call, is_fp8
 from .dice import Dice
 from .pooling import pooled_variance
-from .running import Arithmetic
+from .widening import Arithmetic
 
 # A choice is close within this many deviations. Two candidates for one place each have their own.
 CLOSE_DEVIATIONS, CANDIDATE_DEVIATIONS = 7, 5

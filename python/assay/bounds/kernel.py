@@ -16,7 +16,7 @@ from .calls import Call, is_fp8
 from .dice import fits
 from .precision import Precision, working_unit
 from .products import PRODUCTS, multiply
-from .rows import ROWS, accumulate, softmax_backward
+from .shared_errors import ROWS, accumulate, softmax_backward
 from .twins import component, is_real
 
 # CUDA's library functions are within about 2 ulps, and so have a deviation of no more than this.
@@ -68,7 +68,7 @@ class Kernel:
     def _hold_operands(self, call: Call) -> None:
         held = self._precision.held
         for name, arg in call.args.items():
-            if held and name not in _LABELS and _is_inexact_type(arg):
+            if held and name not in _LABELS | _UPDATED and _is_rounded(arg):
                 call.args[name] = self._precision.narrowed(arg, held)
         number = call.args.get("other")
         if isinstance(number, (int, float)):  # a kernel may round it first
@@ -87,7 +87,7 @@ class Kernel:
             size = first.abs()
         results = call.run(**({} if delicate else self._perturbed(call, fine)))
         for at, y in enumerate(results):
-            if not _is_inexact_type(y):
+            if not _is_rounded(y):
                 continue
             # An approximation errs the same way over a whole range.
             noisy = dice.scaled(y, FUNCTION_UNITS * fine, bias=dice.sign() * fine)
@@ -118,14 +118,14 @@ class Kernel:
         results = call.run(
             **self._perturbed(call, self._precision.step(dtype) if call.name == "prod" else spread)
         )
-        return [self._dice.scaled(y, spread) if _is_inexact_type(y) else y for y in results]
+        return [self._dice.scaled(y, spread) if _is_rounded(y) else y for y in results]
 
     def _perturbed(self, call: Call, spread: float) -> dict[str, Any]:
         # A factorisation mixes its rows, so each element feels the size of the others.
         mixes = "linalg" in call.name and call.name not in operations.REDUCTIONS
 
         def perturb(x: Tensor) -> Tensor:
-            if not _is_inexact_type(x):
+            if not _is_rounded(x):
                 return x
             if mixes and x.dim() > 1 and x.numel():
                 typical = x.abs().square().mean((-2, -1), keepdim=True).sqrt()
@@ -141,7 +141,7 @@ class Kernel:
         self, call: Call, results: list[Any], *, spare_exact: bool = False, held: bool = True
     ) -> list[Any]:
         for at, (y, declared) in enumerate(zip(results, call.dtypes, strict=True)):
-            if declared is None or is_fp8(declared) or not _is_inexact_type(y):
+            if declared is None or is_fp8(declared) or not _is_rounded(y):
                 continue
             dtype = component(declared)
             coarse = self._precision.coarsest(dtype) if held else dtype
@@ -161,9 +161,11 @@ class Kernel:
 _POSITIONS = frozenset({"index", "indices", "size", "dim", "pad", "mask", "condition", "k"})
 # A loss refuses these where they are a little more than 1.
 _LABELS = frozenset({"target", "is_target"})
+# A batch norm writes to these, though its schema does not say so.
+_UPDATED = frozenset({"running_mean", "running_var"})
 
 
-def _is_inexact_type(x: Any) -> bool:
+def _is_rounded(x: Any) -> bool:
     return torch.is_tensor(x) and is_real(x.dtype)
 
 

@@ -17,8 +17,8 @@ from ..tracing.rules.products import FOURIER_DEPTH, WINOGRAD_DEPTH, WINOGRAD_GAI
 from .calls import Call, is_fp8, is_half
 from .dice import fits
 from .precision import Precision, sum_spread
-from .running import Arithmetic
 from .twins import component
+from .widening import Arithmetic
 
 
 class Factors(NamedTuple):

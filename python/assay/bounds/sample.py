@@ -8,16 +8,20 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from ..tracing import TooLarge
 from ..tracing.formats import is_narrow, underflow, unit
+from ..tracing.memory import available_bytes
 from .calls import is_fp8
+from .costs import OUTPUT_TENSORS
 from .decisions import TURNING_RUNS, Decisions
 from .dice import ROUNDING_RMS, Dice
 from .kernel import Kernel
 from .pooling import pooled_variance, row_mean
 from .precision import Precision, coarsest, working_unit
 from .products import counting
-from .running import Arithmetic, Reference, refusing_for_memory
+from .running import Reference, refusing_for_memory
 from .twins import component, is_real
+from .widening import Arithmetic
 
 RUNS, LEAST_RUNS = 8, 6
 # An element's variance may be half of the truth, where its own runs happened to be quiet. This is
@@ -66,7 +70,10 @@ class Sample:
         return self._outputs
 
     def _estimate(self) -> list[Sampled]:
-        errors, jumps, exact = self._errors(), self._jumps(), self.exact
+        exact, free = self.exact, available_bytes(self._reference.device)
+        if (needed := 8 * OUTPUT_TENSORS * sum(value.numel() for value in exact.values)) > free:
+            raise TooLarge(needed, free)
+        errors, jumps = self._errors(), self._jumps()
         return [
             _rounded(value, dtype, self._accuracy, errors.pop(0), jump)
             if is_real(dtype)
