@@ -145,9 +145,10 @@ foreach name, unit_sources : units + built_in_units
   objects += is_built_in ? [] : made
   built_in_objects += is_built_in ? made : []
 endforeach
-# Otherwise a library would call the program's unoptimised copies of the templates they share.
-as_library = {'link_args': '-Wl,-Bsymbolic-functions', 'link_language': 'cpp', 'install': true,
-              'install_dir': lib_folder, 'build_rpath': cuda_libraries,
+# Without -Bsymbolic, a library would call the program's unoptimised copies of the templates they
+# share. The id tells one build from another, for --resume and the stored references.
+as_library = {'link_args': '-Wl,-Bsymbolic-functions,--build-id', 'link_language': 'cpp',
+              'install': true, 'install_dir': lib_folder, 'build_rpath': cuda_libraries,
               'install_rpath': ('$ORIGIN:' + cuda_libraries).strip(':')}
 libassay = shared_library('assay', sources, objects: objects, dependencies: dependencies,
                           include_directories: root, cuda_args: cuda_targets, kwargs: as_library)

@@ -1,5 +1,6 @@
 units += {'base': files(
   'cache_folder.cpp',
+  'digest.cpp',
   'files.cpp',
   'host_memory.cpp',
   'keeper.cpp',

@@ -12,12 +12,24 @@
 namespace assay {
 namespace {
 
-// A library's first page holds the linker's hash of it, which tells builds of one date apart.
-std::string library_stamp(const std::filesystem::path& library) {
+// It holds the linker's hash of the library, if the linker was asked for one.
+std::string first_page(const std::filesystem::path& library) {
   std::string page(4096, ' ');
   open_file(library).read(page.data(), std::ssize(page));
-  return fmt::format("{} {} {}", file_size(library),
-                     last_write_time(library).time_since_epoch().count(), page);
+  return page;
+}
+
+// Bytes that change with the library's code.
+std::string library_stamp(const std::filesystem::path& library, std::int64_t bytes) {
+  // Reading the larger ones, such as cuFFT and PyTorch's, would hold up every run.
+  constexpr std::int64_t kMaxReadBytes = 1 << 20;
+  // A plug-in's copy is in no folder, and its date is this process's.
+  const bool is_copy = hard_link_count(library) == 0;
+  if (bytes <= kMaxReadBytes || is_copy) return read_file(library, bytes);
+  // This one always has the hash, so each copy of it counts as the same, whatever its date.
+  if (equivalent(library, installation().library)) return first_page(library);
+  return fmt::format("{} {} {}", bytes, last_write_time(library).time_since_epoch().count(),
+                     first_page(library));
 }
 
 }  // namespace
@@ -61,24 +73,14 @@ std::vector<std::string> loaded_libraries() {
 }
 
 std::string digest_of_libraries(const std::vector<std::string>& files) {
-  // Reading the larger ones, such as cuFFT and PyTorch's, would hold up every run.
-  constexpr std::int64_t kMaxReadBytes = 1 << 20;
   static std::map<std::string, std::string> known;
   Digest digest;
   for (const std::filesystem::path file : files) {
     std::error_code error;
     const std::uintmax_t bytes = file_size(file, error);
     if (error) continue;  // the program itself, and the kernel's
-    // A plug-in's copy is in no folder, and its date is this process's.
-    const bool is_copy = hard_link_count(file) == 0;
-    if (!known.contains(file)) {
-      const bool whole =
-          bytes <= kMaxReadBytes || is_copy || equivalent(file, installation().library);
-      known[file] =
-          Digest()
-              .add(whole ? read_file(file, static_cast<std::int64_t>(bytes)) : library_stamp(file))
-              .hex();
-    }
+    if (!known.contains(file))
+      known[file] = Digest().add(library_stamp(file, static_cast<std::int64_t>(bytes))).hex();
     digest.add(known.at(file));
   }
   return digest.hex();
