@@ -57,7 +57,7 @@ constexpr const char* kCallOfIt = "assay::ulp(assay::DType::kInt32, 0)";
 TEST_F(OwnCode, AFunctionThatLibassayHasTooIsThePlugInsOwn) {
   write("own.cpp", variant_with(kNamesake, "\"own\"", kCallOfIt));
   EXPECT_EQ(verdicts("--with own.cpp"), "pass");
-  shell("build -shared own.cpp -o own.so");
+  shell("build own.cpp -c -o own.o; build -shared own.o -o own.so");
   EXPECT_EQ(verdicts("--with own.so"), "pass");
 }
 
@@ -82,7 +82,7 @@ TEST_F(OwnCode, AReadyBuiltOneFindsItsLibrariesAndIsNotGivenAnothers) {
   write("name.cpp", "const char* name = NAME;");
   write("k.cpp", "int factor() { return FACTOR; }");
   shell(
-      R"(build -c own.cpp; for n in 2 3; do mkdir -p $n/lib $n/plug; build -shared k.cpp -DFACTOR=$n -o $n/lib/libk.so
+      R"(build own.cpp -c -o own.o; for n in 2 3; do mkdir -p $n/lib $n/plug; build -shared k.cpp -DFACTOR=$n -o $n/lib/libk.so
            build -shared own.o name.cpp -DNAME=\"v$n\" -L$n/lib -lk -Wl,-rpath,'$ORIGIN/../lib' -o $n/plug/own.so; done)");
   EXPECT_EQ(verdicts("--with 2/plug/own.so"), "pass");
   EXPECT_EQ(verdicts("--with 3/plug/own.so"), "wrong");
@@ -94,7 +94,7 @@ TEST_F(OwnCode, TwoLibrariesThatWouldShareAStaticAreRefusedWithARemedyThatWorks)
   write("own.cpp", variant_with("int factor(); extern const char* name;", "name", "factor()"));
   write("name.cpp", "const char* name = NAME;");
   write("k.cpp", "inline int kept = FACTOR; int factor() { return kept; }");
-  shell(R"(build -c own.cpp; for n in 2 3; do build -shared k.cpp -DFACTOR=$n -o libk$n.so
+  shell(R"(build own.cpp -c -o own.o; for n in 2 3; do build -shared k.cpp -DFACTOR=$n -o libk$n.so
            build -shared own.o name.cpp -DNAME=\"v$n\" -L. -lk$n -Wl,-rpath,$PWD -o own$n.so; done)");
   EXPECT_TRUE(contains(verdicts("--with own2.so --with own3.so"), "would share kept with"));
   shell("for n in 2 3; do build -shared k.cpp -fno-gnu-unique -DFACTOR=$n -o libk$n.so; done");

@@ -6,7 +6,7 @@
 namespace assay::testing {
 namespace {
 
-constexpr int kSavedTables = 2000;
+constexpr int kSavedTables = affordable(2000);
 
 // Whether the table is read. Fails the test if it is read wrongly, or refused without a line.
 bool is_read_rightly(const SavedTable& table, const std::string& list) {

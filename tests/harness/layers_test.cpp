@@ -77,14 +77,16 @@ TEST(Layers, TheVocabularyAndTheParentIncludeNoCudaHeader) {
 }
 
 TEST(Layers, TheHarnessNamesNoProblemOutsideItsComments) {
+  std::vector<std::string> names;
+  for (const Problem* problem : all_problems()) {
+    for (const char* after : {"\"", "/", "::"}) names.push_back(problem->name + after);
+  }
   for (const char* folder : {"base", "core", "formats", "results", "device", "validate", "bench",
                              "worker", "plugins", "reports", "run"}) {
-    for_each_source_line(folder, [](const std::filesystem::path& file, const std::string& line) {
+    for_each_source_line(folder, [&](const std::filesystem::path& file, const std::string& line) {
       const std::string code = line.substr(0, line.find("//"));
-      for (const Problem* problem : all_problems()) {
-        for (const char* after : {"\"", "/", "::"})
-          EXPECT_FALSE(contains(code, problem->name + after)) << file << ": " << line;
-      }
+      for (const std::string& name : names)
+        EXPECT_EQ(code.find(name), std::string::npos) << file << ": " << line;
     });
   }
 }

@@ -21,10 +21,9 @@ namespace {
 
 void solve(const Workload& workload, Expected& expected) {
   const auto x = workload.input<float>("x");
-  for (std::size_t i = 0; i < x.size(); ++i) {
-    expected.value("y")[i] = 2.0 * x[i] + 1;
-    expected.bound("y")[i] = workload.params.real("bound");
-  }
+  const auto y = expected.value("y");
+  for (std::size_t i = 0; i < x.size(); ++i) y[i] = 2.0 * x[i] + 1;
+  std::ranges::fill(expected.bound("y"), workload.params.real("bound"));
 }
 
 const Register problem{Problem{

@@ -23,20 +23,20 @@ struct Shares {
   double faster = 0;
 };
 
-Shares shares_of(const std::function<std::pair<Series, Series>(Rng&)>& draw) {
+Shares shares_of(int trials, const std::function<std::pair<Series, Series>(Rng&)>& draw) {
   Rng rng(1);
   Shares shares;
-  for (int trial = 0; trial < kTrials; ++trial) {
+  for (int trial = 0; trial < trials; ++trial) {
     const auto [before, after] = draw(rng);
     const Change change = compare_series(before, after, {}).cases.at(0).change;
-    shares.slower += change == Change::kSlower ? 1.0 / kTrials : 0;
-    shares.faster += change == Change::kFaster ? 1.0 / kTrials : 0;
+    shares.slower += change == Change::kSlower ? 1.0 / trials : 0;
+    shares.faster += change == Change::kFaster ? 1.0 / trials : 0;
   }
   return shares;
 }
 
 Shares of_processes(int count, double ratio, double noise) {
-  return shares_of([&](Rng& rng) {
+  return shares_of(kTrials, [&](Rng& rng) {
     return std::pair{runs_of(noisy_times(rng, count, 1e-3, noise)),
                      runs_of(noisy_times(rng, count, 1e-3 * ratio, noise))};
   });
@@ -45,7 +45,7 @@ Shares of_processes(int count, double ratio, double noise) {
 // Of 100 µs, where 1% is no more than the floor between processes. Both sides share a drift of 5%,
 // and `spikes` is the share of the samples that something made half as long again.
 Shares of_pairs(int count, double ratio, double noise, double spikes = 0) {
-  return shares_of([&](Rng& rng) {
+  return shares_of(affordable(kTrials), [&](Rng& rng) {
     const auto side = [&](double time_s) {
       std::vector<double> samples_s = noisy_times(rng, count, time_s, noise);
       for (int i = 0; i < count; ++i)
@@ -72,7 +72,7 @@ TEST(SimulatedProcesses, MoreOfThemRaiseFewerFalseAlarms) {
 // Hosts differ by up to 9% between processes. Each comparison has ten cases.
 TEST(SimulatedProcesses, OneASideRaisesUnderOneAlarmInTwentyAndCatchesADoubling) {
   const auto of_one = [](double ratio) {
-    return shares_of([&](Rng& rng) {
+    return shares_of(kTrials, [&](Rng& rng) {
       const auto side = [&](double time_s) {
         CaseResult result = timed_case("plain", noisy_times(rng, 1, time_s, 0.09));
         result.on_gpu = false;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -13,6 +14,14 @@ namespace assay::testing {
 namespace {
 
 constexpr std::int64_t kMostTextBytes = 1 << 28;
+
+// As the value of CXX, which cannot hold a path with a space.
+std::string plug_in_compiler() {
+  const char* chosen = std::getenv("CXX");
+  const std::string compiler = chosen != nullptr && *chosen != '\0' ? chosen : "c++";
+  const std::string cached = source_path("tests/support/cached_compiler");
+  return cached.find(' ') == std::string::npos ? cached + " " + compiler : compiler;
+}
 
 }  // namespace
 
@@ -28,7 +37,8 @@ std::vector<std::string> ProgramTest::words_of(std::string_view words) {
 
 Process& ProgramTest::spawn(const std::vector<std::string>& command) {
   std::vector<std::string> whole{"/usr/bin/env", "-C", folder.path(),
-                                 "ASSAY_CACHE=" + (folder / "cache").string()};
+                                 "ASSAY_CACHE=" + (folder / "cache").string(),
+                                 "CXX=" + plug_in_compiler()};
   whole.insert(whole.end(), environment.begin(), environment.end());
   whole.insert(whole.end(), command.begin(), command.end());
   constexpr int kFresh = O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC;

@@ -13,6 +13,16 @@
 
 namespace assay::testing {
 
+// Of `count` generated cases. A sanitizer makes each ten times as slow, and is there for the paths
+// that they take, not for their statistics.
+constexpr int affordable(int count) {
+#ifdef __SANITIZE_ADDRESS__
+  return count / 4;
+#else
+  return count;
+#endif
+}
+
 // A fresh folder, removed with its contents at the end of the scope.
 class TempDir {
  public:
