@@ -113,7 +113,7 @@ endif
 public = include_directories('include')
 root = include_directories('.', 'include')
 sources = []  # compiled one by one
-units = {}  # by folder, compiled several to a translation unit, which is three times as quick
+units = {}  # by folder, each one translation unit, which compiles three times as quickly
 built_in_units = {}
 foreach folder : ['base', 'core', 'layouts', 'formats', 'results', 'device', 'validate', 'bench',
                   'worker', 'plugins', 'reports', 'run', 'reference', 'kernels', 'cli']
@@ -122,17 +122,17 @@ endforeach
 
 dependencies = [fmt, json, zip, iconv, gbench, openmp, threads, dl, cuda]
 built_in_dependencies = [fmt, openmp, dl, cuda, built_in_libraries]
-unity = ['unity=on', 'unity_size=12']
+unity = ['unity=on', 'unity_size=32']
 objects = []
 built_in_objects = []
 foreach name, unit_sources : units + built_in_units
-  # Only these hold hot loops. Under a sanitizer, they alone are worth optimising.
+  # Only these hold hot loops. Under a sanitizer, nothing else is worth optimising but the flush.
   hot = name in ['base', 'core', 'layouts', 'judge', 'reference', 'host_kernels']
   level = not hot and get_option('optimization') == '3' ? ['optimization=2'] : []
   if level != [] and name in ['plugins', 'python_bridge', 'run', 'worker']
     level = ['optimization=1']  # they only wait, and compile a quarter quicker
   endif
-  if hot and get_option('b_sanitize') != 'none'
+  if (hot or name == 'device') and get_option('b_sanitize') != 'none'
     level = ['optimization=1']
   endif
   targets = name.startswith('hopper') ? '-gencode=arch=compute_90a,code=sm_90a' : cuda_targets

@@ -21,8 +21,6 @@ units += {'reports': files(
   'html/page.cpp',
   'compare/evidence.cpp',
   'compare/explanation.cpp',
-
-  # Those that include nlohmann/json stay within one translation unit.
   'compare/comparison.cpp',
   'compare/selection.cpp',
   'compare/writers.cpp',
