@@ -5,7 +5,10 @@ namespace assay::cli {
 void declare_plugins(Arguments& arguments, PluginRequest& options) {
   arguments.list("--with", "FILE", options.files,
                  "Add the problems and variants of a .cu, .cpp, .py or .so");
-  arguments.flag("--gpu-reference", options.gpu_reference, "Solve Python references on the GPU");
+  arguments.flag("--gpu-reference", options.gpu_reference,
+                 "Solve Python references on the GPU, or fail");
+  arguments.flag("--cpu-reference", options.cpu_reference,
+                 "Solve them on the CPU, even with a GPU");
   arguments.text("--tolerance", "RTOL,ATOL", options.tolerance,
                  "For Python problems, in place of the traced bound");
   arguments.list("--tune", "NAME=A,B", options.tunings,

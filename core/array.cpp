@@ -9,6 +9,7 @@
 #include "assay/error.hpp"
 #include "base/format.hpp"
 #include "base/host_memory.hpp"
+#include "core/borrowing.hpp"
 
 namespace assay {
 namespace {
@@ -85,7 +86,26 @@ std::string format_index(const Shape& shape, std::int64_t index) {
 
 struct Array::Elements::Owner {
   std::shared_ptr<std::byte> block;
+  bool on_gpu = false;
 };
+
+Array Borrowing::array(DType type, Shape shape, std::shared_ptr<std::byte> block, bool on_gpu) {
+  Array made;
+  made.type_ = type;
+  made.size_ = element_count(shape);
+  made.shape_ = std::move(shape);
+  made.data_.data_ = block.get();
+  made.data_.owner_ = new Array::Elements::Owner{std::move(block), on_gpu};
+  return made;
+}
+
+std::shared_ptr<std::byte> Borrowing::block_of(const Array& array) {
+  return array.data_.owner_ != nullptr ? array.data_.owner_->block : nullptr;
+}
+
+bool Borrowing::is_on_gpu(const Array& array) {
+  return array.data_.owner_ != nullptr && array.data_.owner_->on_gpu;
+}
 
 Array::Elements::Elements(std::int64_t bytes) : owner_(new Owner{allocate_host(bytes)}) {
   data_ = owner_->block.get();

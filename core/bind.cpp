@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "base/host_memory.hpp"
+#include "core/whole_array.hpp"
 #include "core/workload.hpp"
 
 namespace assay {
@@ -39,18 +40,8 @@ void* Bind::whole(std::string_view name, std::optional<Role> half, std::optional
   }
   Packing packing{spec.name, array_dtype(spec, params_), element_count(array_shape(spec, params_))};
   if (role != spec.role) packing.name += role == Role::kIn ? " (input)" : " (output)";
-  if (role != Role::kOut) {
-    packing.pack = [&spec](const Arrays& inputs, std::byte* target) {
-      const Array& array = inputs.at(spec.name);
-      parallel_copy(target, array.data(), array.bytes());
-    };
-  }
-  if (role != Role::kIn) {
-    packing.unpack = [&spec](const std::byte* source, Arrays& outputs) {
-      Array& array = outputs.at(spec.name);
-      parallel_copy(array.data(), source, array.bytes());
-    };
-  }
+  if (role != Role::kOut) packing.pack = WholeArray{spec.name};
+  if (role != Role::kIn) packing.unpack = WholeArray{spec.name};
   return buffer(std::move(packing));
 }
 

@@ -10,6 +10,7 @@ units += {'core': files(
   'selector.cpp',
   'settings.cpp',
   'statistical.cpp',
+  'strided.cpp',
   'verdict.cpp',
   'workload.cpp',
 )}

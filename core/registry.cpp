@@ -46,6 +46,13 @@ RegisteredProblem* entry_or_null(std::string_view name) {
   return nullptr;
 }
 
+const RegisteredProblem* entry_of(const Problem& problem) {
+  const RegisteredProblem* current = entry_or_null(problem.name);
+  if (current != nullptr && &current->problem == &problem) return current;
+  const auto old = registry().old_problems.find(problem.name);
+  return old != registry().old_problems.end() ? &old->second : nullptr;
+}
+
 RegisteredProblem& entry_named(std::string_view name) {
   if (RegisteredProblem* found = entry_or_null(name)) return *found;
   std::vector<std::string> names;
@@ -141,10 +148,13 @@ const Problem* old_version_of(const Problem& problem) {
 }
 
 std::string code_of(const Problem& problem) {
-  const RegisteredProblem* current = entry_or_null(problem.name);
-  if (current != nullptr && &current->problem == &problem) return current->code;
-  const auto old = registry().old_problems.find(problem.name);
-  return old != registry().old_problems.end() ? old->second.code : "";
+  const RegisteredProblem* entry = entry_of(problem);
+  return entry != nullptr ? entry->code : "";
+}
+
+const Solver* solver_of(const Problem& problem) {
+  const RegisteredProblem* entry = entry_of(problem);
+  return entry != nullptr && entry->solver ? &*entry->solver : nullptr;
 }
 
 std::vector<const RegisteredVariant*> variants_of(const Problem& problem) {

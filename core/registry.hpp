@@ -21,6 +21,24 @@ struct RegisteredVariant : KnownVariant {
   bool is_mutant() const { return !caught_on.empty(); }
 };
 
+// A reference that keeps its answer itself, as one in Python does: perhaps on a GPU, or in pieces
+// that it solves again when it needs them. The problem's judge then goes by that answer.
+struct Solver {
+  // Whether it wants its input on the GPU. Problem::generate and Problem::judge take arrays there.
+  std::function<bool(const Params&)> works_on_gpu;
+  // Of a large output, the values and bounds are a sample, always of the same elements.
+  std::function<Expected(const Workload&, const std::string& accuracy)> sample;
+  // The same answer with every element.
+  std::function<Expected(const Expected& sampled)> whole;
+  // The reason for wrong outputs, with what further judging can say of them.
+  std::function<std::string(const Expected&, const Arrays& outputs, const std::string& reason)>
+      explain;
+};
+
+// Names in the evidence of a Solver's answer.
+constexpr const char* kSolvedOnGpu = "solved on the GPU";
+constexpr const char* kResolutionOf = "resolution of ";  // and an output's name
+
 struct RegisteredProblem {
   Problem problem;
   // For arrays that only running the user's code can tell. It is called when the problem is first
@@ -28,6 +46,7 @@ struct RegisteredProblem {
   std::function<std::vector<ArraySpec>()> find_arrays;
   std::string code;  // a digest of it, for the store of references; empty if it cannot be stored
   bool may_repeat = false;  // its file is loaded once for each setting or version
+  std::optional<Solver> solver;
 };
 
 struct Registered {
@@ -50,6 +69,7 @@ std::vector<const Problem*> all_problems();
 // The problem as the OLD of `assay ab` has it; null if that is the same one.
 const Problem* old_version_of(const Problem& problem);
 std::string code_of(const Problem& problem);
+const Solver* solver_of(const Problem& problem);  // null for most
 
 std::vector<const RegisteredVariant*> variants_of(const Problem& problem);  // without mutants
 std::vector<const RegisteredVariant*> mutants_of(const Problem& problem);

@@ -159,8 +159,13 @@ Workload generate_workload(const Problem& problem, const Params& params, std::ui
     }
     workload.inputs[spec.name] = std::move(array);
   }
-  if (problem.generate) problem.generate(workload, rng);
+  if (problem.generate) generate_into(workload, seed);
   return workload;
+}
+
+void generate_into(Workload& workload, std::uint64_t seed) {
+  Rng rng(Rng(seed).next());
+  workload.problem->generate(workload, rng);
 }
 
 Workload make_decoy(const Workload& workload, std::uint64_t seed) {

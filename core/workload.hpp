@@ -43,6 +43,8 @@ Footprint footprint(const Problem& problem, const Params& params);
 // `params` must be complete.
 Workload generate_workload(const Problem& problem, const Params& params,
                            std::uint64_t seed = kDefaultSeed);
+// The same into arrays that are allocated, for a problem with a generator of its own.
+void generate_into(Workload& workload, std::uint64_t seed);
 // The problem's own decoy for the workload, or else one generated from another seed.
 Workload make_decoy(const Workload& workload, std::uint64_t seed);
 

@@ -6,9 +6,9 @@
 #include "assay/error.hpp"
 #include "base/format.hpp"
 #include "base/host_memory.hpp"
-#include "base/text.hpp"
 #include "device/executor.hpp"
 #include "device/gpu_kernels.hpp"
+#include "device/gpu_memory.hpp"
 #include "device/gpu_tenancy.hpp"
 
 namespace assay {
@@ -51,25 +51,8 @@ class GpuExecutor final : public Executor {
   int gpu_index() const override { return premises_.harness.device; }
   std::int64_t cache_bytes() const override { return l2_bytes_; }
 
-  double free_bytes() const override {
-    std::size_t free = 0;
-    std::size_t total = 0;
-    ASSAY_CUDA(cudaMemGetInfo(&free, &total));
-    return static_cast<double>(free);
-  }
-
-  Block allocate(std::int64_t bytes) override {
-    void* memory = nullptr;
-    const cudaError_t status = cudaMalloc(&memory, std::max<std::int64_t>(bytes, 1));
-    if (status == cudaErrorMemoryAllocation) {
-      cudaGetLastError();
-      throw OutOfMemory(fmt::format("cannot allocate {} of device memory: {} is free",
-                                    format_bytes(static_cast<double>(bytes)),
-                                    format_bytes(free_bytes())));
-    }
-    check_cuda(status, "cudaMalloc");
-    return {static_cast<std::byte*>(memory), cudaFree};
-  }
+  double free_bytes() const override { return gpu_free_bytes(); }
+  Block allocate(std::int64_t bytes) override { return gpu_allocate(bytes); }
 
   std::unique_ptr<Tenancy> make_tenancy(bool default_stream) override {
     return std::make_unique<GpuTenancy>(premises_, default_stream);

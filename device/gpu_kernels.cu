@@ -10,6 +10,7 @@ namespace {
 
 constexpr int kThreads = 256;
 constexpr int kLineBytes = 128;
+constexpr unsigned kMostBlocks = 1024;  // of a kernel that sums
 
 __global__ void assay_gate(volatile GateFlags* flags, std::uint64_t timeout_ns) {
   const std::uint64_t start = device_time_ns();
@@ -39,6 +40,12 @@ __global__ void assay_demote([[maybe_unused]] Region region) {
 #endif
 }
 
+__device__ void add_to(unsigned long long* sum, unsigned long long own) {
+  for (int offset = kWarpSize / 2; offset > 0; offset /= 2)
+    own += __shfl_xor_sync(kAllLanes, own, offset);
+  if (threadIdx.x % kWarpSize == 0) atomicAdd(sum, own);
+}
+
 __global__ void assay_digest(Region region, unsigned long long* sum) {
   // A guard zone starts where its buffer ends, at any address.
   const bool aligned = reinterpret_cast<std::uintptr_t>(region.data) % 8 == 0;
@@ -55,9 +62,19 @@ __global__ void assay_digest(Region region, unsigned long long* sum) {
     }
     own += digest_term(word, i);
   }
-  for (int offset = kWarpSize / 2; offset > 0; offset /= 2)
-    own += __shfl_xor_sync(kAllLanes, own, offset);
-  if (threadIdx.x % kWarpSize == 0) atomicAdd(sum, own);
+  add_to(sum, own);
+}
+
+__global__ void assay_count(Region region, int element_bytes, std::byte byte,
+                            unsigned long long* sum) {
+  unsigned long long own = 0;
+  for (std::int64_t at = thread_index() * element_bytes; at < region.bytes;
+       at += thread_count() * element_bytes) {
+    int same = 0;
+    while (same < element_bytes && region.data[at + same] == byte) ++same;
+    own += same == element_bytes ? 1 : 0;
+  }
+  add_to(sum, own);
 }
 
 }  // namespace
@@ -70,9 +87,13 @@ void enqueue_demotion(Region region, Stream stream) {
 
 void enqueue_digest(Region region, std::uint64_t* sum, Stream stream) {
   if (region.bytes == 0) return;
-  constexpr unsigned kMostBlocks = 1024;
   const unsigned blocks = std::min(blocks_for(region.bytes, 32 * kThreads), kMostBlocks);
   assay_digest<<<blocks, kThreads, 0, stream>>>(region, reinterpret_cast<unsigned long long*>(sum));
+}
+
+void enqueue_count(Region region, int element_bytes, std::uint8_t byte, std::uint64_t* sum) {
+  assay_count<<<kMostBlocks, kThreads>>>(region, element_bytes, std::byte{byte},
+                                         reinterpret_cast<unsigned long long*>(sum));
 }
 
 void enqueue_gate(volatile GateFlags* flags, double timeout_s, Stream stream) {

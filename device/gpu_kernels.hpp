@@ -28,4 +28,7 @@ void enqueue_demotion(Region region, Stream stream);
 // Adds the digest of `region` to `sum`.
 void enqueue_digest(Region region, std::uint64_t* sum, Stream stream);
 
+// Adds to `sum` the number of elements that hold nothing but `byte`, on the default stream.
+void enqueue_count(Region region, int element_bytes, std::uint8_t byte, std::uint64_t* sum);
+
 }  // namespace assay

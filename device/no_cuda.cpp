@@ -1,6 +1,7 @@
 // A CPU-only build has no GPUs.
 #include "assay/error.hpp"
 #include "device/executor.hpp"
+#include "device/gpu_memory.hpp"
 #include "device/gpus.hpp"
 
 namespace assay {
@@ -10,8 +11,14 @@ GpuSurvey survey_gpus() {
           .remedy = "put nvcc (CUDA Toolkit 12 or 13) on the PATH and rebuild with -Dcuda=enabled"};
 }
 
-std::unique_ptr<Executor> make_gpu_executor(int /*index*/) {
-  throw MachineError(survey_gpus().why_none);
+[[noreturn]] static void lack_cuda() { throw MachineError(survey_gpus().why_none); }
+
+std::unique_ptr<Executor> make_gpu_executor(int /*index*/) { lack_cuda(); }
+Block gpu_allocate(std::int64_t /*bytes*/) { lack_cuda(); }
+void gpu_copy(void* /*target*/, const void* /*source*/, std::int64_t /*bytes*/) { lack_cuda(); }
+std::uint64_t gpu_digest(Region /*region*/) { lack_cuda(); }
+std::int64_t gpu_count_filled(Region /*region*/, int /*element_bytes*/, std::uint8_t /*byte*/) {
+  lack_cuda();
 }
 
 }  // namespace assay

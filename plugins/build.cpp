@@ -171,10 +171,13 @@ std::vector<UsersFile> PluginRequest::all_files() const {
   if ((!flags.linked.empty() || !flags.raw.empty() || !targets.empty()) &&
       std::ranges::none_of(all, is_source, &UsersFile::path))
     throw InputError("--link, --cflag and --arch need a source to compile: add --with FILE.cu");
-  if ((gpu_reference || !tolerance.empty()) &&
+  if ((gpu_reference || cpu_reference || !tolerance.empty()) &&
       std::ranges::none_of(all, is_script, &UsersFile::path))
     throw InputError(
-        "--gpu-reference and --tolerance are for problems in Python: add --with FILE.py");
+        "--cpu-reference, --gpu-reference and --tolerance are for problems in Python: add --with "
+        "FILE.py");
+  if (gpu_reference && cpu_reference)
+    throw InputError("--cpu-reference and --gpu-reference exclude each other");
   return all;
 }
 
@@ -183,9 +186,10 @@ BuiltPlugins build_plugins(const PluginRequest& request, const Tell& tell) {
   Load& load = built.load;
   load.has_gpu = std::ranges::any_of(load.plugins, is_script, &Plugin::given) &&
                  !request.capabilities().empty();
-  load.gpu_reference = request.gpu_reference;
+  if (request.gpu_reference) load.reference_side = "gpu";
+  if (request.cpu_reference) load.reference_side = "cpu";
   load.tolerance = request.tolerance;
-  if (load.gpu_reference && !load.has_gpu) throw MachineError("--gpu-reference needs a GPU");
+  if (request.gpu_reference && !load.has_gpu) throw MachineError("--gpu-reference needs a GPU");
   return built;
 }
 

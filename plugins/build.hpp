@@ -25,6 +25,7 @@ struct PluginRequest {
   std::vector<std::string> tunings;
   CompilerFlags flags;
   bool gpu_reference = false;
+  bool cpu_reference = false;
   std::string tolerance;
   std::string targets;  // --arch
   // Those of the GPUs that will run the plug-ins, if there are any. Asked only when it is needed.

@@ -77,8 +77,7 @@ class Loader {
  private:
   std::string digest_of(std::vector<std::string> files) const {
     files.insert(files.end(), modules_.begin(), modules_.end());
-    return digest_of_libraries(files) + load_.tolerance +
-           (load_.gpu_reference ? " on the GPU" : "");
+    return digest_of_libraries(files) + load_.tolerance + load_.reference_side;
   }
 
   // A reference may run code from any library but the other plug-ins.

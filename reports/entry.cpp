@@ -27,8 +27,8 @@ std::vector<Entry> entries_of(const Context& context, std::span<const CaseResult
 }
 
 bool lacks_gpu(const Context& context, const CaseResult& result) {
-  return result.verdict.status == Status::kSkipped && !context.no_gpu_reason.empty() &&
-         result.verdict.reason == context.no_gpu_reason;
+  return result.verdict.status == Status::kSkipped && result.on_gpu &&
+         !context.no_gpu_reason.empty();
 }
 
 bool is_left_out(const Context& context, const CaseResult& result) {

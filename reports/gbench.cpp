@@ -105,8 +105,6 @@ std::string document(const Context& context, const std::vector<CaseResult>& case
 
 }  // namespace
 
-std::string gbench_json(const Results& results) { return document(results.context, results.cases); }
-
 std::string series_gbench_json(const Series& series) {
   Context context = series.results.context;
   for (const std::string& shard : series.missing_shards) {

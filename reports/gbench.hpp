@@ -8,8 +8,7 @@
 namespace assay {
 
 // Only timed cases appear: Google Benchmark's tools read a failed row's time of 0 as faster.
-std::string gbench_json(const Results& results);
-// The same, marked incomplete if a shard is missing.
+// It is marked incomplete if a shard is missing.
 std::string series_gbench_json(const Series& series);
 
 }  // namespace assay

@@ -41,6 +41,13 @@ class SharedNotes {
   std::map<std::pair<std::string, std::string>, std::size_t> index_of_;
 };
 
+std::string resolution_text(const ReferenceMark& mark) {
+  std::vector<std::string> parts;
+  for (const auto& [name, share] : mark.resolution)
+    parts.push_back(fmt::format("{} {:.1e}", name, share));
+  return join(parts, ", ");
+}
+
 void add_flags(SharedNotes& notes, const Entry& entry, const std::string& variant) {
   const CaseResult& result = *entry.result;
   const auto add = [&](const std::string& kind, const std::string& text) {
@@ -53,6 +60,8 @@ void add_flags(SharedNotes& notes, const Entry& entry, const std::string& varian
   if (!result.plain_tolerance.empty()) add("plain tolerance", result.plain_tolerance);
   if (result.bound_kind == "statistical")
     add("statistical bound", "it assumes that terms are summed in no adversarial order");
+  if (!result.reference.resolution.empty()) add("resolution", resolution_text(result.reference));
+  if (result.reference.on_gpu) add("reference", "solved and judged on the GPU");
   if (!result.timed()) return;
   if (entry.figures.cached) {
     add("cached", fmt::format("{} is under twice the cache, so shares can pass 100%",

@@ -19,6 +19,7 @@ std::string for_the_shell(const std::string& word) {
 void add_plugin_options(std::vector<std::string>& words, const std::string& command) {
   const std::vector<std::string> given = shell_words(command);
   for (std::size_t i = 0; i < given.size() && given[i] != "--"; ++i) {
+    if (given[i] == "--cpu-reference" || given[i] == "--gpu-reference") words.push_back(given[i]);
     for (const std::string_view option : {"--with", "--link", "--cflag", "--arch", "--tolerance",
                                           "--columns", "-I", "-D", "-L", "-l"}) {
       if (!given[i].starts_with(option)) continue;

@@ -90,15 +90,6 @@ std::vector<std::vector<std::size_t>> workload_positions(std::span<const CaseRes
   return groups;
 }
 
-std::vector<std::vector<CaseResult>> group_by_workload(std::vector<CaseResult> cases) {
-  std::vector<std::vector<CaseResult>> groups;
-  for (const auto& positions : workload_positions(cases)) {
-    auto& group = groups.emplace_back();
-    for (const std::size_t i : positions) group.push_back(std::move(cases[i]));
-  }
-  return groups;
-}
-
 std::string_view limiter_name(Limiter limiter) {
   return limiter == Limiter::kMemory ? "memory" : "arithmetic";
 }

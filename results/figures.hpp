@@ -17,8 +17,6 @@ namespace assay {
 std::string workload_identity(const CaseResult& result);
 // The positions of each workload's cases, in order of first appearance.
 std::vector<std::vector<std::size_t>> workload_positions(std::span<const CaseResult> cases);
-// The same groups, as the cases themselves.
-std::vector<std::vector<CaseResult>> group_by_workload(std::vector<CaseResult> cases);
 
 struct Rate {
   std::string unit;  // as in Items: "cell-steps"

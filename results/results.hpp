@@ -97,6 +97,9 @@ struct ReferenceMark {
   bool stored = false;  // it was read from the store, and not solved
   std::string
       differs;  // under `assay ab`: how the other version's does, where the sums cannot show it
+  bool on_gpu = false;  // where it was solved
+  // By output: the least error, as a share of every element, that would have been caught.
+  std::map<std::string, double> resolution;
 };
 
 // What befell a case that did not pass, where that decides what happens next.

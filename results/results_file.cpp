@@ -70,6 +70,8 @@ static void fields(auto& io, Is<ReferenceMark> auto& mark) {
   io.sparse("outputs", mark.outputs);
   io.sparse("stored", mark.stored);
   io.sparse("differs", mark.differs);
+  io.sparse("on_gpu", mark.on_gpu);
+  io.sparse("resolution", mark.resolution);
 }
 
 static void fields(auto& io, Is<Counters> auto& counters) {

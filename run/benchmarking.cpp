@@ -82,8 +82,11 @@ Claim claim_folder(const RunOptions& options) {
   if (const fs::path page = fs::path(options.out) / kPageName; !carries_on || !is_report(page))
     claim.file(page);
   const auto was_its_own = [&](const fs::path& file) {
-    return is_report(file) &&
-           read_results(earlier[0]).context.command.find(without_home(file)) != std::string::npos;
+    if (!is_report(file)) return false;
+    const std::string name = without_home(file);
+    return std::ranges::any_of(
+        shell_words(read_results(earlier[0]).context.command),
+        [&](const std::string& word) { return word == name || word == "--benchmark_out=" + name; });
   };
   if (!carries_on || !was_its_own(options.gbench_out)) claim.file(options.gbench_out);
   return claim;

@@ -75,8 +75,6 @@ void Session::begin(Task describe) {
   context.command = invocation.command_line;
   context.sources = source_states(plugins.all_files());
   context.details.merge(std::map(supervisor.catalog().details));
-  if (plugins.gpu_reference)
-    context.warnings.emplace_back("the Python references were solved on the GPU");
   if (!plugins.flags.raw.empty()) context.details["plugin_flags"] = join(plugins.flags.raw, " ");
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <new>
 
 #include "assay/error.hpp"
@@ -11,9 +10,11 @@
 #include "base/stopwatch.hpp"
 #include "core/registry.hpp"
 #include "core/workload.hpp"
+#include "device/anywhere.hpp"
 #include "validate/judge.hpp"
 #include "validate/reference_mark.hpp"
 #include "validate/reference_store.hpp"
+#include "validate/resolution.hpp"
 
 namespace assay {
 namespace {
@@ -29,7 +30,8 @@ std::string untouched_input(const Workload& workload) {
   for (const ArraySpec& spec : workload.problem->arrays) {
     if (spec.role != Role::kIn || spec.optional) continue;
     const Array& array = workload.inputs.at(spec.name);
-    if (array.size() >= kTooManyForChance && array.get(0) == 0 && is_constant(array))
+    if (array.size() >= kTooManyForChance && elements_of(array, 0, 1).get(0) == 0 &&
+        is_constant(array))
       return spec.name;
   }
   return "";
@@ -64,14 +66,13 @@ std::string launches_mistake(const Workload& workload) {
 
 }  // namespace
 
-bool is_constant(const Array& array) {
-  const int step = dtype_bytes(array.dtype());
-  return array.size() < 2 ||
-         std::memcmp(array.data(), array.data() + step, array.bytes() - step) == 0;
-}
-
-AnswerKey::AnswerKey(Workload workload, bool store) : workload_(std::move(workload)) {
+AnswerKey::AnswerKey(Workload workload, bool store)
+    : workload_(std::move(workload)), solver_(solver_of(*workload_.problem)) {
   const Problem& problem = *workload_.problem;
+  if (solver_ != nullptr) {
+    expected_for();
+    return;
+  }
   const std::string problem_code = store ? code_of(problem) : "";
   std::optional<StoredReference> stored;
   if (const auto folder = problem_code.empty() ? std::nullopt : cache_folder("references")) {
@@ -87,8 +88,7 @@ AnswerKey::AnswerKey(Workload workload, bool store) : workload_(std::move(worklo
   }
   const Stopwatch clock;
   expected = solve_workload(workload_);
-  if (stored && expected.unjudged.empty() && !expected.evidence.contains(kTransient))
-    stored->offer(expected, clock.seconds());
+  if (stored && expected.unjudged.empty()) stored->offer(expected, clock.seconds());
 }
 
 std::string AnswerKey::vet_problem(bool generated) {
@@ -107,9 +107,27 @@ std::string AnswerKey::vet_problem(bool generated) {
 const Expected& AnswerKey::expected_for(const std::string& accuracy) {
   const Problem& problem = *workload_.problem;
   const Accuracy* named = &find_accuracy(problem, accuracy);
-  if (!expected_.contains(named))
-    expected_[named] = for_accuracy(workload_, expected_.at(problem.accuracies.data()), *named);
-  return expected_.at(named);
+  if (expected_.contains(named)) return expected_.at(named);
+  if (solver_ != nullptr) return expected_[named] = solver_->sample(workload_, named->name);
+  return expected_[named] =
+             for_accuracy(workload_, expected_.at(problem.accuracies.data()), *named);
+}
+
+Expected AnswerKey::whole_for(const std::string& accuracy) {
+  return solver_ != nullptr ? solver_->whole(expected_for(accuracy)) : expected_for(accuracy);
+}
+
+std::string AnswerKey::explain(const std::string& accuracy, const Arrays& outputs,
+                               const std::string& reason) {
+  if (solver_ != nullptr) return solver_->explain(expected_for(accuracy), outputs, reason);
+  const std::vector<Accuracy>& classes = workload_.problem->accuracies;
+  const Accuracy* own = &find_accuracy(*workload_.problem, accuracy);
+  for (const Accuracy& wider : std::span(classes).subspan(own - classes.data() + 1)) {
+    if (judge(wider.name, outputs).status != Status::kPass) continue;
+    return fmt::format("it loses digits, and would pass with .accuracy = \"{}\": {}", wider.name,
+                       reason);
+  }
+  return reason;
 }
 
 const ReferenceMark& AnswerKey::mark_for(const std::string& accuracy) {
@@ -117,6 +135,8 @@ const ReferenceMark& AnswerKey::mark_for(const std::string& accuracy) {
   if (!marks_.contains(name)) {
     marks_[name] = mark_of(workload_, expected_for(name));
     marks_[name].stored = stored_;
+    marks_[name].on_gpu = expected_for(name).evidence.contains(kSolvedOnGpu);
+    marks_[name].resolution = resolution_of(workload_, expected_for(name));
   }
   return marks_.at(name);
 }

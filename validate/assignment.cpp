@@ -1,6 +1,7 @@
 #include "validate/assignment.hpp"
 
 #include "core/bound_kind.hpp"
+#include "device/anywhere.hpp"
 #include "device/nvtx.hpp"
 #include "formats/input.hpp"
 
@@ -11,6 +12,23 @@ Workload workload_of(const Assignment& assignment) {
   if (!assignment.input.empty())
     return load_workload(problem, assignment.given, assignment.input, assignment.columns);
   return generate_workload(problem, assignment.params, assignment.seed);
+}
+
+bool is_solved_on_gpu(const Problem& problem, const Params& params) {
+  const Solver* solver = solver_of(problem);
+  return solver != nullptr && solver->works_on_gpu(params);
+}
+
+Workload workload_for_solver(const Problem& problem, const Params& params, std::uint64_t seed) {
+  if (!is_solved_on_gpu(problem, params)) return generate_workload(problem, params, seed);
+  Workload workload{&problem, params};
+  for (const ArraySpec& spec : problem.arrays) {
+    if (spec.is_input())
+      workload.inputs[spec.name] =
+          array_on_gpu(array_dtype(spec, params), array_shape(spec, params));
+  }
+  generate_into(workload, seed);
+  return workload;
 }
 
 CaseResult describe_case(const Problem& problem, const RegisteredVariant& variant,

@@ -26,6 +26,9 @@ struct Assignment {
 
 // Reads the input, or generates it.
 Workload workload_of(const Assignment& assignment);
+// A generated one, which is on the GPU if the problem's Solver wants it there.
+Workload workload_for_solver(const Problem& problem, const Params& params, std::uint64_t seed);
+bool is_solved_on_gpu(const Problem& problem, const Params& params);
 
 // A case with all that is known of it before it runs.
 CaseResult describe_case(const Problem& problem, const RegisteredVariant& variant,

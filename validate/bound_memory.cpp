@@ -7,7 +7,9 @@
 #include "base/format.hpp"
 #include "base/host_memory.hpp"
 #include "base/text.hpp"
+#include "core/whole_array.hpp"
 #include "core/workload.hpp"
+#include "device/anywhere.hpp"
 
 namespace assay {
 namespace {
@@ -64,8 +66,7 @@ BoundMemory::Buffer& BoundMemory::add(Kind kind, Packing packing, std::int64_t b
   GuardedBuffer memory(executor_, is_fair ? for_the_workload(allocate) : allocate(), packing.name,
                        bytes, element_bytes, is_floating(packing.type), serial, guard_bytes);
   if (packing.pack)
-    for_the_workload(
-        [&] { return workspace_.load(executor_, packing, Input::kDecoy, memory.data()); });
+    for_the_workload([&] { workspace_.load(executor_, packing, Input::kDecoy, memory.data()); });
   return buffers_.emplace_back(Buffer{kind, std::move(packing), std::move(memory)});
 }
 
@@ -120,6 +121,12 @@ std::function<void*(std::int64_t)> BoundMemory::late_buffer(std::string_view nam
   };
 }
 
+void BoundMemory::let_destroy(const std::vector<std::string>& inputs,
+                              std::function<std::string(const std::string&)> advice) {
+  for (Buffer& one : buffers_) one.destroyed = std::ranges::count(inputs, one.packing.name) > 0;
+  advice_ = std::move(advice);
+}
+
 void BoundMemory::seal() {
   sealed_ = true;
   for (Buffer& one : buffers_) {
@@ -147,8 +154,8 @@ void BoundMemory::choose(const Contents& contents) {
     if (workspace_.sharing || !one.is_read_only()) one.holds.reset();
     if (!one.packing.pack || one.image(contents.input) != nullptr || one.holds == contents.input)
       continue;
-    one.digest =
-        host_digest(workspace_.load(executor_, one.packing, contents.input, one.memory.data()));
+    workspace_.load(executor_, one.packing, contents.input, one.memory.data());
+    one.digest = executor_.digests(std::array{Region{one.memory.data(), one.memory.bytes()}})[0];
     one.holds = contents.input;
   }
 }
@@ -166,6 +173,7 @@ void BoundMemory::reset() {
                      one.memory.bytes());
     }
   }
+  if (lead_in_) lead_in_();
 }
 
 void BoundMemory::demote() {
@@ -174,7 +182,7 @@ void BoundMemory::demote() {
 
 void BoundMemory::touch_inputs() {
   for (const Buffer& one : buffers_) {
-    if (one.is_read_only()) executor_.touch({one.memory.data(), one.memory.bytes()});
+    if (one.is_input()) executor_.touch({one.memory.data(), one.memory.bytes()});
   }
 }
 
@@ -187,7 +195,7 @@ bool BoundMemory::holds(Region region) const {
 
 void BoundMemory::take_snapshot() {
   if (gather_) gather_();
-  std::byte* snapshot = workspace_.snapshot(executor_, snapshot_bytes_);
+  std::byte* snapshot = workspace_.snapshot(executor_, snapshot_bytes_).get();
   for (const Buffer& one : buffers_) {
     if (!one.is_output()) continue;
     executor_.copy(snapshot + one.snapshot_offset, one.memory.data(), one.used_bytes());
@@ -200,18 +208,19 @@ void BoundMemory::refuse_changed(const Buffer& input) {
   std::byte* found = given + bytes;
   executor_.download(found, input.memory.data(), bytes);
   parallel_copy(given, found, bytes);  // a packing may leave gaps
-  input.packing.pack(workspace_.inputs(contents_.input), given);
+  input.packing.pack(workspace_.host_inputs(contents_.input), given);
   const std::int64_t first = std::mismatch(given, found, found).first - given;
   throw Misbehaviour(fmt::format(
-      "changed the read-only input {}, {}", input.packing.name,
+      "changed the read-only input {}, {}{}", input.packing.name,
       first < bytes ? fmt::format("first at element {}", first / dtype_bytes(input.packing.type))
-                    : "in its padding"));
+                    : "in its padding",
+      advice_ ? advice_(input.packing.name) : ""));
 }
 
 std::uint64_t BoundMemory::inspect() {
   // For each buffer: its two zones, its contents, and the rest of a late output.
   constexpr std::size_t kEach = 4;
-  const std::byte* snapshot = workspace_.snapshot(executor_, snapshot_bytes_);
+  const std::byte* snapshot = workspace_.snapshot(executor_, snapshot_bytes_).get();
   const bool poisoned = !workspace_.sanitizing;
   std::vector<Region> regions;
   for (const Buffer& one : buffers_) {
@@ -251,16 +260,35 @@ Array BoundMemory::collect_late(const Buffer& output, const std::byte* copy) {
   return array;
 }
 
+// Only where each output is bound as it is.
+std::optional<Arrays> BoundMemory::lent_outputs(const Block& snapshot) const {
+  Arrays outputs;
+  for (const ArraySpec& spec : workspace_.workload.problem->arrays) {
+    if (!spec.is_output()) continue;
+    const auto bound = std::ranges::find_if(buffers_, [&](const Buffer& one) {
+      const auto* whole = one.packing.unpack.target<WholeArray>();
+      return whole != nullptr && whole->name == spec.name;
+    });
+    if (bound == buffers_.end()) return std::nullopt;
+    outputs[spec.name] = Borrowing::array(bound->packing.type, array_shape(spec, params()),
+                                          {snapshot, snapshot.get() + bound->snapshot_offset},
+                                          executor_.gpu_index() >= 0);
+  }
+  return outputs;
+}
+
 Outcome BoundMemory::collect() {
-  Outcome outcome{workspace_.blank_outputs(contents_.poison)};
-  const std::byte* snapshot = workspace_.snapshot(executor_, snapshot_bytes_);
+  const Block& snapshot = workspace_.snapshot(executor_, snapshot_bytes_);
+  const std::optional<Arrays> lent =
+      workspace_.lends_outputs ? lent_outputs(snapshot) : std::nullopt;
+  Outcome outcome{lent ? *lent : workspace_.blank_outputs(contents_.poison)};
   for (const Buffer& one : buffers_) {
-    const std::byte* copy = snapshot + one.snapshot_offset;
+    const std::byte* copy = snapshot.get() + one.snapshot_offset;
     if (one.kind == Kind::kCounter) {
       executor_.download(&outcome.counts[one.packing.name], copy, sizeof(std::int64_t));
     } else if (one.kind == Kind::kLate) {
       outcome.outputs[one.packing.name] = collect_late(one, copy);
-    } else if (one.is_output()) {
+    } else if (one.is_output() && !lent) {
       std::byte* packed = workspace_.staging(one.memory.bytes());
       executor_.download(packed, copy, one.memory.bytes());
       one.packing.unpack(packed, outcome.outputs);
@@ -270,6 +298,9 @@ Outcome BoundMemory::collect() {
   for (const ArraySpec& spec : problem.arrays) {
     if (spec.is_late())
       outcome.outputs.try_emplace(spec.name, array_dtype(spec, params()), Shape{0});
+  }
+  for (auto& [name, array] : outcome.outputs) {
+    if (array.shape().empty()) array = on_host(array);  // it may be a count
   }
   outcome.counts.merge(counts_of(problem, outcome.outputs));
   return outcome;

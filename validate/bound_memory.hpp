@@ -45,6 +45,13 @@ class BoundMemory final : public Bind {
   // For outputs that a launch leaves elsewhere. `gather` runs after the clock has stopped, and
   // enqueues their copies before the snapshot's.
   void after_each_launch(std::function<void()> gather) { gather_ = std::move(gather); }
+  // For work that a launch builds on. It runs on the restored inputs, before the clock starts.
+  void before_each_launch(std::function<void()> lead_in) { lead_in_ = std::move(lead_in); }
+  bool has_lead_in() const { return lead_in_ != nullptr; }
+  // A launch may overwrite these inputs, which are bound already. `advice` gives the words with
+  // which the variant could say that of another.
+  void let_destroy(const std::vector<std::string>& inputs,
+                   std::function<std::string(const std::string&)> advice);
   void note_returned_outputs() { returns_outputs_ = true; }
   bool returns_outputs() const { return returns_outputs_; }
   Executor& executor() const { return executor_; }
@@ -55,7 +62,7 @@ class BoundMemory final : public Bind {
   void seal();
   // Does what it takes to reach `contents` and has to wait for the device. reset() does the rest.
   void choose(const Contents& contents);
-  // Enqueues the poison and the restoring of inputs.
+  // Enqueues the poison, the restoring of inputs, and the lead-in.
   void reset();
   // Enqueues the end of any hint that a buffer should stay in the cache.
   void demote();
@@ -88,9 +95,11 @@ class BoundMemory final : public Bind {
     std::uint64_t digest = 0;                            // of that
     std::optional<std::int64_t> asked;  // the elements that a launch took of a late output
     std::int64_t snapshot_offset = 0;
+    bool destroyed = false;
 
     bool is_output() const { return kind != Kind::kPacked || packing.unpack; }
-    bool is_read_only() const { return packing.pack && !packing.unpack; }
+    bool is_input() const { return packing.pack && !packing.unpack; }
+    bool is_read_only() const { return is_input() && !destroyed; }
     const Image* image(Input which) const {
       return images.at(static_cast<std::size_t>(which)).get();
     }
@@ -102,6 +111,7 @@ class BoundMemory final : public Bind {
   Buffer& add(Kind kind, Packing packing, std::int64_t bytes, int element_bytes);
   Buffer& add_once(Kind kind, Packing packing);
   [[noreturn]] void refuse_changed(const Buffer& input);
+  std::optional<Arrays> lent_outputs(const Block& snapshot) const;
   Array collect_late(const Buffer& output, const std::byte* copy);
 
   Executor& executor_;
@@ -110,6 +120,8 @@ class BoundMemory final : public Bind {
   int scratch_buffers_ = 0;
   std::int64_t snapshot_bytes_ = 0;
   std::function<void()> gather_;
+  std::function<void()> lead_in_;
+  std::function<std::string(const std::string&)> advice_;
   Contents contents_;
   bool returns_outputs_ = false;
   bool sealed_ = false;

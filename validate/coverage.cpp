@@ -5,7 +5,6 @@
 #include "base/format.hpp"
 #include "base/host_memory.hpp"
 #include "base/text.hpp"
-#include "core/workload.hpp"
 
 namespace assay {
 namespace {
@@ -34,10 +33,10 @@ double typical_size(const Array& array) {
 // Below this, a value is zero up to rounding. Where the problem states no scale, the largest value
 // stands for it, as for the one peak of a spectrum; but a stray huge one excuses no bound that is
 // as wide as the input.
-double noise_level(const Workload& workload, const Expected& expected, double largest) {
+double noise_level(const Arrays& inputs, const Expected& expected, double largest) {
   if (expected.scale != 0) return expected.scale * kClearShare;
   double input = 0;
-  for (const auto& [name, array] : workload.inputs) {
+  for (const auto& [name, array] : inputs) {
     if (is_floating(array.dtype())) input = std::max(input, typical_size(array));
   }
   // An answer of nothing but zeros has only its input to be measured against.
@@ -58,15 +57,14 @@ std::int64_t count_unchecked(const Array& values, std::span<const double> bounds
 
 }  // namespace
 
-Verdict judge_coverage(const Workload& workload, const Expected& expected,
-                       const std::vector<TalliedOutput>& outputs) {
+Verdict judge_coverage(const Arrays& inputs, const Expected& expected,
+                       const std::vector<TalliedOutput>& outputs, std::string_view freeing) {
   double largest_of_all = 0;
   std::int64_t elements = 0;
   std::int64_t free = 0;
-  for (const auto& [spec, tally] : outputs) {
-    if (is_floating(array_dtype(*spec, workload.params)))
-      largest_of_all = std::max(largest_of_all, tally.largest_value);
-    elements += expected.values.at(spec->name).size();
+  for (const auto& [name, type, shape, tally] : outputs) {
+    if (is_floating(type)) largest_of_all = std::max(largest_of_all, tally.largest_value);
+    elements += element_count(shape);
     free += tally.free;
   }
   if (free > 0 && free == elements) {
@@ -77,29 +75,31 @@ Verdict judge_coverage(const Workload& workload, const Expected& expected,
   const auto refuse = [&verdict](const std::string& reason) {
     verdict = combined(verdict, {Status::kUnjudged, reason});
   };
-  for (const auto& [spec, tally] : outputs) {
+  for (const auto& [name, type, shape, tally] : outputs) {
     if (tally.widest_around_zero == 0) continue;
-    const Array& values = expected.values.at(spec->name);
-    const DType type = array_dtype(*spec, workload.params);
+    const Array& values = expected.values.at(name);
     // An output that is all about zero is measured against the others.
     const double largest = tally.zeros_fail ? tally.largest_value : largest_of_all;
     const double least = is_floating(type) ? ulp(type, 0) / ulp(type, 1) : 2;
-    const double noise = std::max(noise_level(workload, expected, largest), least);
+    const double noise = std::max(noise_level(inputs, expected, largest), least);
     if (!tally.zeros_fail && tally.largest_value >= noise) {
       refuse(fmt::format("the bound on {} is so wide that zeros would pass for values up to {:.3g}",
-                         spec->name, tally.largest_value));
+                         name, tally.largest_value));
     }
     const double ordinary = std::max(typical_size(values), noise);
     if (2 * tally.widest_around_zero < ordinary) continue;
+    const std::int64_t size = element_count(shape);
     const std::int64_t unchecked =
-        count_unchecked(values, expected.bounds.at(spec->name).as<double>(), ordinary);
+        std::llround(static_cast<double>(
+                         count_unchecked(values, expected.bounds.at(name).as<double>(), ordinary)) *
+                     (static_cast<double>(size) / static_cast<double>(values.size())));
     verdict.unchecked += unchecked;
-    const std::int64_t wanted = values.size() - tally.free;
+    const std::int64_t wanted = size - tally.free;
     if (static_cast<double>(unchecked) > kMostUncheckedShare * static_cast<double>(wanted)) {
       refuse(fmt::format(
           "the bound says nothing about {} of the {} of {}: it is infinite there, or as wide as an "
-          "ordinary answer ({:.3g}). Elements that may hold anything take the bound kAnything",
-          unchecked, counted(wanted, "element"), spec->name, ordinary));
+          "ordinary answer ({:.3g}). Elements that may hold anything {}",
+          unchecked, counted(wanted, "element"), name, ordinary, freeing));
     }
   }
   return verdict;

@@ -7,6 +7,7 @@
 #include "base/format.hpp"
 #include "base/host_memory.hpp"
 #include "base/text.hpp"
+#include "device/anywhere.hpp"
 
 namespace assay {
 namespace {
@@ -16,7 +17,8 @@ constexpr std::int64_t kTinyBytes = 64;
 
 bool all_identical(const Arrays& first, const Arrays& second) {
   return first.size() == second.size() && std::ranges::all_of(first, [&](const auto& named) {
-           return second.contains(named.first) && identical(named.second, second.at(named.first));
+           return second.contains(named.first) &&
+                  are_identical(named.second, second.at(named.first));
          });
 }
 
@@ -71,7 +73,7 @@ bool alter(Workload& workload, bool ignores_seed) {
     Array& array = named.second;
     const bool floating = is_floating(array.dtype());
     if (array.dtype() == DType::kBool || (!floating && ignores_seed)) continue;
-    array = array.clone();
+    array = on_host(array).clone();
     if (ignores_seed) rotate_rows(array);
 #pragma omp parallel for if (array.size() > kParallelElements)
     for (std::int64_t i = 0; i < array.size(); ++i)
@@ -104,11 +106,18 @@ bool may_agree(const Workload& workload, bool ignores_seed) {
   });
 }
 
+bool is_exact(const Expected& expected) {
+  return std::ranges::all_of(expected.bounds, [](const auto& named) {
+    return std::ranges::all_of(named.second.template as<double>(),
+                               [](double bound) { return bound <= 0; });
+  });
+}
+
 std::string caution_about(const Workload& decoy, const Workload& real) {
   std::vector<std::string> fixed;
   for (const auto& [name, array] : real.inputs) {
     if (is_floating(array.dtype()) && array.bytes() > kTinyBytes &&
-        identical(array, decoy.inputs.at(name)) && !is_constant(array))
+        are_identical(array, decoy.inputs.at(name)) && !is_constant(array))
       fixed.push_back(name);
   }
   if (fixed.empty()) return "";
@@ -121,7 +130,10 @@ std::string caution_about(const Workload& decoy, const Workload& real) {
 
 Decoy decoy_for(AnswerKey& real, const Assignment& assignment) {
   const Workload& input = real.workload();
-  Decoy decoy{make_decoy(input, assignment.seed), nullptr, !input.problem->decoy};
+  const bool has_solver = solver_of(*input.problem) != nullptr;
+  Decoy decoy{has_solver ? workload_for_solver(*input.problem, input.params, ~assignment.seed)
+                         : make_decoy(input, assignment.seed),
+              nullptr, !input.problem->decoy};
   if (assignment.sanitize || !real.expected_for().unjudged.empty()) return decoy;
   const auto solve = [&] {
     decoy.key.reset();
@@ -132,6 +144,10 @@ Decoy decoy_for(AnswerKey& real, const Assignment& assignment) {
   };
   const bool ignores_seed = all_identical(decoy.workload.inputs, input.inputs);
   Likeness likeness = solve();
+  decoy.blinds = has_solver && likeness == Likeness::kWhole && !ignores_seed &&
+                 assignment.input.empty() && !may_agree(input, ignores_seed) &&
+                 !is_exact(real.expected_for());
+  if (decoy.blinds) return decoy;
   if (likeness != Likeness::kNone && decoy.is_generated && alter(decoy.workload, ignores_seed)) {
     decoy.is_generated = false;
     likeness = solve();

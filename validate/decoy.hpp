@@ -17,6 +17,8 @@ struct Decoy {
   bool is_generated = false;
   std::string mistake;  // why a kept answer would pass after all
   std::string caution;  // a lesser doubt
+  // Whether its answer, though to another input, is within the rounding of the real one.
+  bool blinds = false;
 };
 
 Decoy decoy_for(AnswerKey& real, const Assignment& assignment);

@@ -1,13 +1,12 @@
 #include "validate/diagnosis.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <optional>
 #include <span>
 
 #include "base/format.hpp"
-#include "base/host_memory.hpp"
 #include "base/stopwatch.hpp"
+#include "device/anywhere.hpp"
 
 namespace assay {
 namespace {
@@ -63,17 +62,9 @@ bool follow_poison(std::span<const JudgedLaunch> launches) {
 
 std::int64_t count_like(Poison poison, const Arrays& arrays) {
   std::int64_t count = 0;
-  for (const auto& named : arrays) {
-    const Array& array = named.second;
-    count += visit_any_dtype(array.dtype(), [&]<class T>(T) {
-      const std::uint64_t bits =
-          0x0101010101010101ULL * poison_byte(poison, is_floating(array.dtype()), sizeof(T));
-      std::int64_t found = 0;
-#pragma omp parallel for reduction(+ : found) if (array.size() > kParallelElements)
-      for (std::int64_t i = 0; i < array.size(); ++i)
-        found += std::memcmp(array.data() + i * sizeof(T), &bits, sizeof(T)) == 0 ? 1 : 0;
-      return found;
-    });
+  for (const auto& [name, array] : arrays) {
+    const DType type = array.dtype();
+    count += count_filled(array, poison_byte(poison, is_floating(type), dtype_bytes(type)));
   }
   return count;
 }
@@ -81,8 +72,7 @@ std::int64_t count_like(Poison poison, const Arrays& arrays) {
 JudgedLaunch judged_launch(Poison poison, bool wrong, const Arrays& outputs) {
   JudgedLaunch launch{poison, wrong, 0, count_like(Poison::kHigh, outputs)};
   for (const auto& [name, array] : outputs)
-    launch.digest =
-        digest_term(launch.digest ^ host_digest({array.data(), array.bytes()}), array.bytes());
+    launch.digest = digest_term(launch.digest ^ array_digest(array), array.bytes());
   return launch;
 }
 

@@ -9,6 +9,7 @@
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "core/bound_kind.hpp"
+#include "device/anywhere.hpp"
 #include "validate/judge.hpp"
 #include "validate/saved_failure.hpp"
 
@@ -20,6 +21,11 @@ void require_room(const Assignment& assignment, const Problem& problem, const Pa
   const bool on_cpu = std::ranges::any_of(assignment.variants, [&](const VariantId& id) {
     return variant_with(problem, id).side == Side::kCpu;
   });
+  if (solver_of(problem) != nullptr) {  // which fits its own work to the memory that is free
+    const bool on_host = on_cpu || !is_solved_on_gpu(problem, params);
+    require_host_memory(on_host ? 3 * size.working_bytes : 0, "the workload");
+    return;
+  }
   const double solving = problem.solve_bytes ? problem.solve_bytes(params) : 0;
   // The decoy, the staging buffer and the unpacked outputs; then a CPU variant's own buffers.
   const double judging = size.input_bytes + size.working_bytes + size.output_bytes +
@@ -44,7 +50,9 @@ Examination::Examination(const Assignment& assignment, Executors executors, Witn
   const Problem& problem = find_problem(assignment.problem);
   require_room(assignment, problem, assignment.params);
   witness_.begins(in_problem(problem, Activity::kMakingInput, "making the input"));
-  Workload real = workload_of(assignment);
+  Workload real = assignment.input.empty()
+                      ? workload_for_solver(problem, assignment.params, assignment.seed)
+                      : workload_of(assignment);
   witness_.begins(in_problem(problem, Activity::kSolving, "solving the reference"));
   key_ = std::make_unique<AnswerKey>(real, assignment.store);
   cautions_.push_back(key_->vet_problem(assignment.input.empty() && problem.generate));
@@ -56,6 +64,7 @@ Examination::Examination(const Assignment& assignment, Executors executors, Witn
   workspace_ = std::make_unique<Workspace>(std::move(real), decoy_.workload,
                                            key_->expected_for().capacity, assignment.sanitize);
   workspace_->sharing = conduct.share_buffers;
+  workspace_->lends_outputs = solver_of(problem) != nullptr;
 }
 
 void Examination::announce(const Candidate& candidate, Activity activity,
@@ -116,6 +125,14 @@ Candidate Examination::admit(const VariantId& variant, const LaunchOptions& firs
   candidate.first = check(candidate, Activity::kLaunching, "running its first launch", first);
   settle_lapse(candidate);
   if (candidate.lapse) distract(candidate, Activity::kLaunching, "running a later launch");
+  if (decoy_.blinds) {
+    candidate.result.verdict = combined(
+        candidate.result.verdict,
+        {Status::kUnjudged,
+         "the right answer to another input would pass too, so this one checks nothing. Use an "
+         "input on which the answer varies more, or return it before its last sum or in a wider "
+         "type"});
+  }
   if (conduct_.timed && !decoy_.mistake.empty())
     candidate.result.verdict = combined(candidate.result.verdict, problems_mistake(decoy_.mistake));
   return candidate;
@@ -141,7 +158,7 @@ void Examination::judge_on_decoy(Candidate& candidate, const Sample& sample) {
     if (verdict.status != Status::kWrong) {
       candidate.right_decoy_digests.insert(sample.digest);
     } else if (!candidate.lapse) {
-      for (auto& [name, array] : outputs) array = array.clone();
+      for (auto& [name, array] : outputs) array = cloned_in_place(array);
       const bool kept =
           candidate.key->judge(candidate.result.accuracy, outputs).status == Status::kPass;
       candidate.lapse = {verdict, std::move(outputs), candidate.decoy_launches, kept};
@@ -176,8 +193,7 @@ void Examination::settle_lapse(Candidate& candidate) const {
 void Examination::save(Candidate& candidate, AnswerKey& key, const Arrays& outputs) const {
   CaseResult& result = candidate.result;
   if (assignment_.out.empty()) return;
-  save_failure(std::filesystem::path(assignment_.out) / result.nvtx_range, key.workload(),
-               key.expected_for(result.accuracy), outputs, result);
+  save_failure(std::filesystem::path(assignment_.out) / result.nvtx_range, key, outputs, result);
 }
 
 Sample Examination::check(Candidate& candidate, Activity activity, std::string_view doing,
@@ -257,6 +273,9 @@ void Examination::judge(Candidate& candidate, const Sample& sample) {
     candidate.launches.back() =
         judged_launch(candidate.launches.back().poison, true, outcome.outputs);
     save(candidate, *candidate.key, outcome.outputs);
+    if (candidate.launches.size() == 1)
+      result.verdict.reason =
+          candidate.key->explain(result.accuracy, outcome.outputs, result.verdict.reason);
     result.verdict.reason.insert(0, likely_cause(candidate, outcome.outputs));
     result.verdict.reason += trace_of_poison(candidate.launches);
   });

@@ -6,6 +6,7 @@
 
 #include "base/format.hpp"
 #include "base/host_memory.hpp"
+#include "core/registry.hpp"
 #include "core/workload.hpp"
 #include "validate/judge.hpp"
 
@@ -203,7 +204,11 @@ std::vector<CaseResult> judge_generic_mutants(const Workload& workload) {
   std::vector<Expected> classes;
   classes.reserve(problem.accuracies.size());
   for (const Accuracy& accuracy : problem.accuracies) {
-    classes.push_back(for_accuracy(workload, solved, accuracy));
+    // A Solver offers its classes to every problem, so only those in use are this one's.
+    const auto uses = [&](const RegisteredVariant* one) { return one->accuracy == accuracy.name; };
+    if (classes.empty() || solver_of(problem) == nullptr ||
+        std::ranges::any_of(variants_of(problem), uses))
+      classes.push_back(for_accuracy(workload, solved, accuracy));
   }
 
   std::vector<CaseResult> results;

@@ -6,7 +6,7 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "core/workload.hpp"
-#include "validate/coverage.hpp"
+#include "device/anywhere.hpp"
 
 namespace assay {
 namespace {
@@ -19,64 +19,94 @@ std::string describe_range(const IndexRange& range, std::int64_t extent, std::st
   return fmt::format("{} {}", noun, range.first);
 }
 
-std::string describe_place(const Tally& tally, const Array& output) {
-  if (output.size() == 1 || tally.bad == output.size()) return "";
-  const std::int64_t width = row_width(output);
-  const std::string rows = describe_range(tally.rows, output.size() / width, "row");
+std::string describe_place(const Tally& tally, const Shape& shape) {
+  const std::int64_t size = element_count(shape);
+  if (size == 1 || tally.bad == size) return "";
+  const std::int64_t width = row_width(shape);
+  const std::string rows = describe_range(tally.rows, size / width, "row");
   const std::string columns =
-      describe_range(tally.columns, width, output.shape().size() == 1 ? "element" : "column");
+      describe_range(tally.columns, width, shape.size() == 1 ? "element" : "column");
   if (rows.empty() && columns.empty()) return ", spread over the array";
   return fmt::format(", all in {}{}{}", rows, rows.empty() || columns.empty() ? "" : " and ",
                      columns);
 }
 
-std::string describe_element(const Array& array, std::int64_t index) {
-  if (!is_floating(array.dtype())) return fmt::format("{:.0f}", exact_element(array, index));
-  return fmt::format("{:.{}g}", array.get(index), array.dtype() == DType::kFloat64 ? 17 : 9);
+std::string describe_element(const Array& array, std::int64_t index, DType stored) {
+  const Array one = elements_of(array, index, 1);
+  if (!is_floating(stored)) return fmt::format("{:.0f}", exact_element(one, 0));
+  return fmt::format("{:.{}g}", one.get(0), stored == DType::kFloat64 ? 17 : 9);
 }
 
-std::string describe_failure(const std::string& name, const Tally& tally, const Array& output,
-                             const Expected& expected) {
-  const std::int64_t worst = tally.worst_index;
-  const double bound = expected.bounds.contains(name) ? expected.bounds.at(name).get(worst) : 0;
-  return fmt::format("{}: {} of {} outside the bound{}; the worst is {}{} = {}, expected {}, {}",
-                     name, tally.bad, counted(output.size(), "element"),
-                     describe_place(tally, output), name, format_index(output.shape(), worst),
-                     describe_element(output, worst),
-                     describe_element(expected.values.at(name), worst),
-                     bound > 0 ? fmt::format("bound {:.3g}", bound) : "exactly");
+double bound_at(const Piece& piece, std::int64_t index) {
+  return piece.bounds.size() > 0 ? elements_of(piece.bounds, index, 1).get(0) : 0;
 }
 
-// What solve() got wrong in one output; empty if nothing.
-std::string mistake_in(const std::string& name, DType type, const Tally& tally,
-                       const Expected& expected) {
-  const Array& values = expected.values.at(name);
-  const auto element = [&](std::int64_t i) { return name + format_index(values.shape(), i); };
-  if (tally.unwritten.last >= 0) {
-    return fmt::format("solve() left elements of {} without a value or a bound, first {}", name,
-                       element(tally.unwritten.first));
-  }
-  if (const std::int64_t i = tally.negative.first; tally.negative.last >= 0) {
-    return fmt::format("the bound on {} is negative ({:.3g})", element(i),
-                       expected.bounds.at(name).get(i));
-  }
-  if (const std::int64_t i = tally.worst_index; tally.bad > 0 && tally.bad_at_best == tally.bad) {
-    return fmt::format("no {} is within the bound ({:.3g}) of {} = {}", dtype_name(type),
-                       std::max(expected.bounds.at(name).get(i), 0.0), element(i),
-                       describe_element(values, i));
-  }
-  return "";
+Piece whole_piece(const Expected& expected, const std::string& name, DType type,
+                  const Array& output) {
+  Piece piece{output, expected.values.at(name), {}, {}, {row_width(output.shape())}};
+  if (is_floating(type) || expected.bounds.contains(name)) piece.bounds = expected.bounds.at(name);
+  if (expected.or_nan.contains(name)) piece.or_nan = expected.or_nan.at(name);
+  return piece;
 }
 
 }  // namespace
+
+void Judgement::add(const std::string& name, DType type, const Shape& shape, const Piece& piece) {
+  auto known = std::ranges::find(outputs_, name, &TalliedOutput::name);
+  if (known == outputs_.end()) known = outputs_.insert(known, {name, type, shape});
+  if (piece.values.size() == 0) return;
+  const Tally tally = tally_piece(piece, type);
+  const auto element = [&](std::int64_t i) {
+    return name + format_index(shape, piece.place.of(i));
+  };
+  if (const std::int64_t i = tally.worst_index;
+      tally.bad > 0 && tally.worst_used > known->tally.worst_used) {
+    const DType stored = is_floating(type) ? type : piece.output.dtype();
+    worst_[name] = {element(i), describe_element(piece.output, i, stored),
+                    describe_element(piece.values, i, piece.values.dtype()), bound_at(piece, i)};
+  }
+  known->tally.merge(tally);
+  if (!mistake_.empty()) return;
+  if (tally.unwritten.last >= 0) {
+    mistake_ = fmt::format("solve() left elements of {} without a value or a bound, first {}", name,
+                           element(tally.unwritten.first));
+  } else if (const std::int64_t i = tally.negative.first; tally.negative.last >= 0) {
+    mistake_ = fmt::format("the bound on {} is negative ({:.3g})", element(i), bound_at(piece, i));
+  }
+}
+
+Verdict Judgement::verdict(const Arrays& inputs, const Expected& expected,
+                           std::string_view freeing) const {
+  if (!mistake_.empty()) return problems_mistake(mistake_);
+  Verdict verdict;
+  for (const auto& [name, type, shape, tally] : outputs_) {
+    Verdict own{Status::kPass, "", tally.worst_used, tally.max_abs_error, tally.max_ulp_error};
+    if (tally.bad > 0) {
+      const Worst& worst = worst_.at(name);
+      if (tally.bad_at_best == tally.bad) {
+        return problems_mistake(fmt::format("no {} is within the bound ({:.3g}) of {} = {}",
+                                            dtype_name(type), std::max(worst.bound, 0.0),
+                                            worst.place, worst.value));
+      }
+      own.status = Status::kWrong;
+      own.reason =
+          fmt::format("{}: {} of {} outside the bound{}; the worst is {} = {}, expected {}, {}",
+                      name, tally.bad, counted(element_count(shape), "element"),
+                      describe_place(tally, shape), worst.place, worst.got, worst.value,
+                      worst.bound > 0 ? fmt::format("bound {:.3g}", worst.bound) : "exactly");
+    }
+    verdict = combined(verdict, own);
+  }
+  if (verdict.status != Status::kPass) return verdict;
+  return combined(verdict, judge_coverage(inputs, expected, outputs_, freeing));
+}
 
 Verdict problems_mistake(std::string_view what) {
   return {Status::kUnjudged, fmt::format("a mistake in the problem: {}", what)};
 }
 
 Verdict judge_elements(const Workload& workload, const Expected& expected, const Arrays& outputs) {
-  Verdict verdict;
-  std::vector<TalliedOutput> tallied;
+  Judgement judgement;
   for (const ArraySpec& spec : workload.problem->arrays) {
     if (!spec.is_output()) continue;
     const Array& values = expected.values.at(spec.name);
@@ -88,21 +118,9 @@ Verdict judge_elements(const Workload& workload, const Expected& expected, const
               HUGE_VAL};
     }
     const DType type = array_dtype(spec, workload.params);
-    const Tally tally = tally_output(expected, spec.name, type, output);
-    if (const std::string mistake = mistake_in(spec.name, type, tally, expected);
-        !mistake.empty()) {
-      return problems_mistake(mistake);
-    }
-    Verdict own{Status::kPass, "", tally.worst_used, tally.max_abs_error, tally.max_ulp_error};
-    if (tally.bad > 0) {
-      own.status = Status::kWrong;
-      own.reason = describe_failure(spec.name, tally, output, expected);
-    }
-    verdict = combined(verdict, own);
-    tallied.push_back({&spec, tally});
+    judgement.add(spec.name, type, values.shape(), whole_piece(expected, spec.name, type, output));
   }
-  if (verdict.status != Status::kPass) return verdict;
-  return combined(verdict, judge_coverage(workload, expected, tallied));
+  return judgement.verdict(workload.inputs, expected, "take the bound kAnything");
 }
 
 Verdict judge_outputs(const Workload& workload, const Expected& expected, const Arrays& outputs) {

@@ -15,4 +15,5 @@ units += {'validate': files(
   'trial.cpp',
   'workspace.cpp',
 )}
-units += {'judge': files('coverage.cpp', 'expected.cpp', 'judge.cpp', 'tally.cpp')}
+units += {'judge': files('coverage.cpp', 'expected.cpp', 'judge.cpp', 'resolution.cpp', 'tally.cpp')}
+sources += with_cuda ? files('tally_gpu.cu') : []

@@ -4,7 +4,7 @@
 
 #include "base/digest.hpp"
 #include "base/host_memory.hpp"
-#include "device/memory_digest.hpp"
+#include "device/anywhere.hpp"
 
 namespace assay {
 namespace {
@@ -42,7 +42,7 @@ OutputSums sums_of(std::span<const T> values, std::span<const double> bounds) {
 ReferenceMark mark_of(const Workload& workload, const Expected& expected) {
   Digest inputs;
   for (const auto& [name, array] : workload.inputs)
-    inputs.add(name).add(std::to_string(host_digest({array.data(), array.bytes()})));
+    inputs.add(name).add(std::to_string(array_digest(array)));
   ReferenceMark mark{inputs.hex()};
   for (const auto& named : expected.values) {
     const Array& values = named.second;

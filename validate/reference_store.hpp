@@ -9,9 +9,6 @@
 
 namespace assay {
 
-// A name in Expected::evidence for what means nothing to another process, which is then not stored.
-constexpr const char* kTransient = "transient";
-
 // $ASSAY_STORE_GB, or 8 GB. Throws InputError if that is no number.
 double store_capacity_bytes();
 

@@ -3,13 +3,12 @@
 
 #include <filesystem>
 
-#include "assay/problem.hpp"
-#include "results/results.hpp"
+#include "validate/answer_key.hpp"
 
 namespace assay {
 
 // As a case folder with expected/ and bound/. `result` gets its place, or why it was not saved.
-void save_failure(const std::filesystem::path& folder, const Workload& workload,
-                  const Expected& expected, const Arrays& outputs, CaseResult& result);
+void save_failure(const std::filesystem::path& folder, AnswerKey& key, const Arrays& outputs,
+                  CaseResult& result);
 
 }  // namespace assay

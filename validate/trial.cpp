@@ -121,8 +121,10 @@ Sample Trial::run(const LaunchOptions& options) {
   const Turn turn(*tenancy_, executor_);
   // A tool runs one kernel at a time, so the host could never open the gate.
   const bool gated = options.gate_timeout_s > 0 && executor_.stream() != nullptr && !under_tool();
+  // A lead-in may wait for the device, which it could not do behind the gate.
+  if (memory_.has_lead_in()) memory_.reset();
   if (gated) executor_.close_gate(options.gate_timeout_s);
-  memory_.reset();
+  if (!memory_.has_lead_in()) memory_.reset();
   if (options.cache == CacheState::kCold) executor_.flush_cache();
   if (options.cache == CacheState::kWarm) memory_.touch_inputs();
 

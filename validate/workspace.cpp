@@ -1,7 +1,10 @@
 #include "validate/workspace.hpp"
 
 #include "base/host_memory.hpp"
+#include "core/whole_array.hpp"
 #include "core/workload.hpp"
+#include "device/anywhere.hpp"
+#include "device/gpu_memory.hpp"
 
 namespace assay {
 
@@ -29,23 +32,40 @@ std::byte* Workspace::staging(std::int64_t bytes) {
   return staging_.block.get();
 }
 
-std::byte* Workspace::snapshot(Executor& executor, std::int64_t bytes) {
+const Block& Workspace::snapshot(Executor& executor, std::int64_t bytes) {
   Growing& held = snapshots_[&executor];
   if (held.bytes < bytes) {
     held = {};
     held = {executor.allocate(bytes), bytes};
   }
-  return held.block.get();
+  return held.block;
+}
+
+const Arrays& Workspace::host_inputs(Input which) {
+  if (!host_inputs_.contains(which)) host_inputs_[which] = on_host(inputs(which));
+  return host_inputs_.at(which);
+}
+
+const Array* Workspace::resident(const Executor& executor, const Packing& packing,
+                                 Input which) const {
+  const auto* whole = packing.pack.target<WholeArray>();
+  if (whole == nullptr || executor.gpu_index() < 0) return nullptr;
+  const Array& array = inputs(which).at(whole->name);
+  return Borrowing::is_on_gpu(array) ? &array : nullptr;
 }
 
 Region Workspace::pack(const Packing& packing, Input which) {
+  if (const auto* whole = packing.pack.target<WholeArray>())
+    return {host_inputs(which).at(whole->name).data(), packed_bytes(packing)};
   std::byte* packed = staging(packed_bytes(packing));
-  packing.pack(inputs(which), packed);
+  packing.pack(host_inputs(which), packed);
   return {packed, packed_bytes(packing)};
 }
 
 std::shared_ptr<const Image> Workspace::image(Executor& executor, const Packing& packing,
                                               Input which) {
+  if (const Array* array = resident(executor, packing, which))
+    return std::make_shared<const Image>(Image{Borrowing::block_of(*array), array_digest(*array)});
   const Region packed = pack(packing, which);
   const std::uint64_t digest = host_digest(packed);
   std::weak_ptr<const Image>& known = images_[{&executor, packed.bytes, digest}];
@@ -63,10 +83,11 @@ std::shared_ptr<const Image> Workspace::image(Executor& executor, const Packing&
   return fresh;
 }
 
-Region Workspace::load(Executor& executor, const Packing& packing, Input which, std::byte* target) {
+void Workspace::load(Executor& executor, const Packing& packing, Input which, std::byte* target) {
+  if (const Array* array = resident(executor, packing, which))
+    return gpu_copy(target, array->data(), array->bytes());
   const Region packed = pack(packing, which);
   executor.upload(target, packed.data, packed.bytes);
-  return packed;
 }
 
 Arrays Workspace::blank_outputs(Poison poison) {

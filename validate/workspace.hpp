@@ -33,15 +33,13 @@ class Workspace {
   // At least `bytes` of host memory, valid until the next call.
   std::byte* staging(std::int64_t bytes);
   // The same on the executor, for the copy of the outputs.
-  std::byte* snapshot(Executor& executor, std::int64_t bytes);
-  const Arrays& inputs(Input which) const {
-    return which == Input::kReal ? workload.inputs : decoy.inputs;
-  }
+  const Block& snapshot(Executor& executor, std::int64_t bytes);
+  const Arrays& host_inputs(Input which);
   // The input as `packing` lays it out. Variants whose packings give the same bytes share it. Null
   // where the executor has no room to spare for it.
   std::shared_ptr<const Image> image(Executor& executor, const Packing& packing, Input which);
-  // Writes the input to `target` as `packing` lays it out, and returns it in the staging buffer.
-  Region load(Executor& executor, const Packing& packing, Input which, std::byte* target);
+  // Writes the input to `target` as `packing` lays it out.
+  void load(Executor& executor, const Packing& packing, Input which, std::byte* target);
   // The outputs, poisoned anew. They share their elements with those of the call before.
   Arrays blank_outputs(Poison poison);
 
@@ -50,6 +48,7 @@ class Workspace {
   const decltype(Expected::capacity) capacity;
   const bool sanitizing;
   bool sharing = false;
+  bool lends_outputs = false;  // whether they may be judged in the snapshot, wherever that is
 
  private:
   struct Growing {
@@ -57,8 +56,14 @@ class Workspace {
     std::int64_t bytes = -1;
   };
 
+  const Arrays& inputs(Input which) const {
+    return which == Input::kReal ? workload.inputs : decoy.inputs;
+  }
+  // The input that `packing` leaves as it is, if that is on the executor's GPU already.
+  const Array* resident(const Executor& executor, const Packing& packing, Input which) const;
   Region pack(const Packing& packing, Input which);
 
+  std::map<Input, Arrays> host_inputs_;
   Growing staging_;
   std::map<Executor*, Growing> snapshots_;
   std::map<std::tuple<Executor*, std::int64_t, std::uint64_t>, std::weak_ptr<const Image>> images_;

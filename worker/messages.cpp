@@ -30,7 +30,7 @@ void from_json(const nlohmann::json& /*json*/, Done& /*done*/) {}
 #define ASSAY_FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE
 ASSAY_FIELDS(VariantId, name, tuning, version)
 ASSAY_FIELDS(Plugin, given, library, tuning, version, failure)
-ASSAY_FIELDS(Load, plugins, will_fork, has_gpu, gpu_reference, tolerance)
+ASSAY_FIELDS(Load, plugins, will_fork, has_gpu, reference_side, tolerance)
 ASSAY_FIELDS(Fork, reads, writes, report)
 ASSAY_FIELDS(Sampling, samples, budget_s, warm, paired, threshold)
 ASSAY_FIELDS(Sizing, suite, suite_was_named, settings, no_gpu_reason, cpu_sizes)

@@ -28,8 +28,8 @@ struct Load {
   bool will_fork = false;
   // For scripts.
   bool has_gpu = false;
-  bool gpu_reference = false;
-  std::string tolerance;  // "RTOL,ATOL" in place of the traced bound; may be empty
+  std::string reference_side;  // "cpu" or "gpu", where that is forced
+  std::string tolerance;       // "RTOL,ATOL" in place of the traced bound; may be empty
 };
 
 // To a host: the paths of the new worker's pipes, and of the one for its keeper's report.

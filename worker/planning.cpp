@@ -26,15 +26,14 @@ std::optional<Verdict> verdict_in_advance(const RegisteredVariant& variant, cons
   }
 }
 
-// Whether the variant's reason to decline the workload goes away with another element type.
+// Whether the variant would take the workload in another element type.
 bool wants_other_type(const Problem& problem, const RegisteredVariant& variant,
                       const CaseResult& declined, const Sizing& sizing) {
   for (const ArraySpec& spec : problem.arrays) {
     if (spec.element.param.empty()) continue;
     for (const std::string& type : find_param(problem.params, spec.element.param).choices) {
-      const auto other = verdict_in_advance(
-          variant, overlaid(declined.params, {{spec.element.param, type}}), sizing);
-      if (!other || other->reason != declined.verdict.reason) return true;
+      const Params other = overlaid(declined.params, {{spec.element.param, type}});
+      if (!verdict_in_advance(variant, other, sizing)) return true;
     }
   }
   return false;

@@ -26,6 +26,13 @@ void Worker::perform(const Job& job) {
     if (problem->name == job.problem)
       witness_.begins(in_problem(*problem, Activity::kStarting, "sizing the workload"));
   }
+  // A Solver works on the GPU that is current.
+  const bool solves =
+      job.task == Task::kExport || job.task == Task::kCheck || job.task == Task::kAudit;
+  if (solves && !machine_ && std::ranges::any_of(all_problems(), [](const Problem* one) {
+        return solver_of(*one) != nullptr;
+      }))
+    machine_.emplace(job.device);
   if (job.task == Task::kSurvey) {
     channel_.send(survey_gpus());
   } else if (job.task == Task::kDeclare) {

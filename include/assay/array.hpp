@@ -69,6 +69,8 @@ class Array {
   Array converted(DType type) const;
 
  private:
+  friend struct Borrowing;  // the harness's own arrays may lie in other memory
+
   // A std::shared_ptr, behind a pointer so that this header needs no <memory>.
   class Elements {
    public:
@@ -84,6 +86,7 @@ class Array {
     std::byte* get() const { return data_; }
 
    private:
+    friend struct Borrowing;
     struct Owner;
     void swap(Elements& other) noexcept {
       std::swap(data_, other.data_);

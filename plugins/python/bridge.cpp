@@ -5,6 +5,7 @@
 
 #include "assay/error.hpp"
 #include "base/format.hpp"
+#include "core/borrowing.hpp"
 #include "validate/guarded.hpp"
 
 namespace assay::python {
@@ -56,13 +57,27 @@ Json buffer_json(const void* data, DType type, const Shape& shape) {
 
 Json buffers_json(const Arrays& arrays) {
   Json buffers = Json::object();
-  for (const auto& [name, array] : arrays)
+  for (const auto& [name, array] : arrays) {
     buffers[name] = buffer_json(array.data(), array.dtype(), array.shape());
+    buffers[name]["on_gpu"] = Borrowing::is_on_gpu(array);
+  }
   return buffers;
 }
 
 std::byte* address_in(const Json& buffer) {
   return std::bit_cast<std::byte*>(buffer.at("address").get<std::uintptr_t>());
+}
+
+Array array_in(const Json& buffer) {
+  return Borrowing::array(dtype_in(buffer), buffer.at("shape"),
+                          {std::shared_ptr<void>(), address_in(buffer)},
+                          buffer.value("on_gpu", false));
+}
+
+Arrays arrays_in(const Json& buffers) {
+  Arrays arrays;
+  for (const auto& named : buffers.items()) arrays[named.key()] = array_in(named.value());
+  return arrays;
 }
 
 DType dtype_in(const Json& buffer) {
@@ -79,7 +94,7 @@ std::vector<std::string> load_script(const Plugin& script, const Load& load,
                                       {"is_old", is_old},
                                       {"settings",
                                        {{"has_gpu", load.has_gpu},
-                                        {"gpu_reference", load.gpu_reference},
+                                        {"reference_side", load.reference_side},
                                         {"tolerance", load.tolerance}}}});
   for (const Json& problem : declared.at("problems")) register_problem(problem);
   for (const Json& variant : declared.at("variants")) register_variant(variant);

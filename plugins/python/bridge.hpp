@@ -29,6 +29,9 @@ void launch(std::int64_t handle);
 Json buffer_json(const void* data, DType type, const Shape& shape);
 Json buffers_json(const Arrays& arrays);
 std::byte* address_in(const Json& buffer);
+// These share the memory, and do not keep it alive.
+Array array_in(const Json& buffer);
+Arrays arrays_in(const Json& buffers);
 // Throws InputError for a type that assay lacks.
 DType dtype_in(const Json& buffer);
 

@@ -1,1 +1,2 @@
-units += {'python_bridge': files('bridge.cpp', 'judge.cpp', 'problem.cpp', 'variant.cpp')}
+units += {'python_bridge': files('bridge.cpp', 'judge.cpp', 'problem.cpp', 'solver.cpp',
+                                 'variant.cpp')}

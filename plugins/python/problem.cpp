@@ -6,9 +6,7 @@
 #include "core/registry.hpp"
 #include "core/workload.hpp"
 #include "plugins/python/bridge.hpp"
-#include "validate/judge.hpp"
-#include "validate/reference_store.hpp"
-#include "validate/work_json.hpp"
+#include "plugins/python/solver.hpp"
 
 namespace assay::python {
 namespace {
@@ -30,7 +28,8 @@ class Forms {
     for (const auto& [name, value] : defaults_)
       own[name] = params.contains(name) ? params.at(name) : value;
     if (!known_.contains(own)) known_[own] = call("describe", request_for(problem_, own));
-    // Where the user's code failed it lists none, and solving then says why.
+    // A phase lacks the arrays of the other. Where the user's code failed it lists none, and
+    // solving then says why.
     const Json& forms = known_.at(own);
     if (!forms.contains(array)) return {DType::kFloat32, {0}};
     return {dtype_in(forms.at(array)), forms.at(array).at("shape")};
@@ -52,7 +51,8 @@ Param param_of(const Json& declared) {
 }
 
 ArraySpec spec_of(const Json& declared, const std::shared_ptr<Forms>& forms) {
-  ArraySpec spec{declared.at("name"), declared.at("output") ? Role::kOut : Role::kIn,
+  const Role if_input = declared.at("output") ? Role::kInOut : Role::kIn;
+  ArraySpec spec{declared.at("name"), declared.at("input") ? if_input : Role::kOut,
                  dtype_in(declared)};
   spec.element.param = declared.at("dtype_param");
   for (const Json& extent : declared.at("extents")) {
@@ -82,44 +82,13 @@ void generate(const std::string& key, Workload& workload, Rng& rng) {
   call("generate", request);
 }
 
-void solve_as(const std::string& key, const char* accuracy, const Workload& workload,
+// The elements of an output that the workload lacks stay as they were allocated.
+void solve_as(const Solver& solver, const char* accuracy, const Workload& workload,
               Expected& expected) {
-  for (const auto& [name, values] : expected.values) expected.bound(name);
-  Json request = request_for(key, workload.params);
-  request.update({{"accuracy", accuracy},
-                  {"inputs", buffers_json(workload.inputs)},
-                  {"values", buffers_json(expected.values)},
-                  {"bounds", buffers_json(expected.bounds)}});
-  const Json solved = call("solve", request);
-  expected.unjudged = solved.value("unjudged", "");
-  if (!expected.unjudged.empty()) return;
-  for (const std::string name : solved.at("exact")) expected.bounds.erase(name);
-  expected.plain_tolerance = solved.at("plain_tolerance");
-  expected.kind = solved.at("statistical") ? BoundKind::kStatistical : BoundKind::kWorstCase;
-  expected.work = work_from_json(solved.at("work"));
-  if (solved.contains("ties"))
-    expected.evidence[kTransient] = Array::of<std::int64_t>({}, {solved.at("ties")});
-}
-
-std::string identity(const std::string& key, const Workload& workload) {
-  Json request = request_for(key, workload.params);
-  request["inputs"] = buffers_json(workload.inputs);
-  return call("identify", request).at("identity");
-}
-
-// Where several indices are right, the reference first adopts those of the outputs that are.
-Verdict judge(const Workload& workload, const Expected& expected, const Arrays& outputs) {
-  if (!expected.evidence.contains(kTransient)) return judge_elements(workload, expected, outputs);
-  Expected settled = expected;
-  for (auto& [name, values] : settled.values) {
-    if (outputs.at(name).shape() != values.shape())
-      return judge_elements(workload, expected, outputs);
-    values = values.clone();
-  }
-  call("settle", {{"ties", expected.evidence.at(kTransient).as<std::int64_t>()[0]},
-                  {"outputs", buffers_json(outputs)},
-                  {"values", buffers_json(settled.values)}});
-  return judge_elements(workload, settled, outputs);
+  Expected solved = solver.whole(solver.sample(workload, accuracy));
+  solved.values.merge(expected.values);
+  solved.bounds.merge(expected.bounds);
+  expected = std::move(solved);
 }
 
 }  // namespace
@@ -127,23 +96,30 @@ Verdict judge(const Workload& workload, const Expected& expected, const Arrays& 
 void register_problem(const Json& declared) {
   const auto sizes = [&](const char* suite) { return Sizes{declared.at("suites").at(suite)}; };
   const std::string key = declared.at("key");
-  Problem problem{.name = declared.at("name"),
-                  .about = declared.at("about"),
-                  .solve = std::bind_front(solve_as, key, "f32"),
-                  .generate = std::bind_front(generate, key),
-                  .judge = judge,
-                  .accuracies = {{"f32", "float32 arithmetic"},
-                                 {"tf32", "float32 products on operands cut to TF32",
-                                  std::bind_front(solve_as, key, "tf32")}},
-                  .suites = {.smoke = sizes("smoke"),
-                             .standard = sizes("standard"),
-                             .full = sizes("full"),
-                             .awkward = sizes("awkward"),
-                             .own_sizes = sizes("own_sizes")},
-                  .solve_can_time_out = true,
-                  .identity = std::bind_front(identity, key)};
+  const Solver solver = solver_for(key);
+  const auto solve = [&](const char* accuracy) {
+    return std::bind_front(solve_as, solver, accuracy);
+  };
+  Problem problem{
+      .name = declared.at("name"),
+      .about = declared.at("about"),
+      .solve = solve("f32"),
+      .generate = std::bind_front(generate, key),
+      .judge = judge_by_answer,
+      .accuracies = {{"f32", "float32 arithmetic"},
+                     {"tf32", "float32 products on operands cut to TF32", solve("tf32")},
+                     {"f16", "any value on the way may be held in float16", solve("f16")},
+                     {"bf16", "any value on the way may be held in bfloat16", solve("bf16")}},
+      .suites = {.smoke = sizes("smoke"),
+                 .standard = sizes("standard"),
+                 .full = sizes("full"),
+                 .awkward = sizes("awkward"),
+                 .own_sizes = sizes("own_sizes")},
+      .solve_can_time_out = true};
   for (const Json& param : declared.at("params")) problem.params.push_back(param_of(param));
-  assay::register_problem({std::move(problem), std::bind_front(find_arrays, key)});
+  assay::register_problem({.problem = std::move(problem),
+                           .find_arrays = std::bind_front(find_arrays, key),
+                           .solver = solver});
 }
 
 }  // namespace assay::python

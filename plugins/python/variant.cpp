@@ -1,7 +1,9 @@
 // A variant that is a Python function, of a problem in either language.
 #include <memory>
 
+#include "base/format.hpp"
 #include "core/registry.hpp"
+#include "core/strided.hpp"
 #include "core/workload.hpp"
 #include "plugins/python/bridge.hpp"
 #include "validate/bound_memory.hpp"
@@ -14,12 +16,19 @@ class Prepared {
  public:
   Prepared(const Json& key, const Problem& problem, BoundMemory& memory) : memory_(memory) {
     const Params& params = memory.params();
+    Json request{{"key", key}, {"params", params_to_json(params)}};
+    const Json needs = call("needs", request);
     Json arrays = Json::array();
     for (const ArraySpec& spec : problem.arrays) {
       const DType type = array_dtype(spec, params);
       Json array = buffer_json(nullptr, type, {-1});
       if (spec.is_late()) {
         targets_[spec.name] = memory.late_output<std::byte>(spec.name);
+      } else if (needs.at("strides").contains(spec.name)) {
+        const Shape strides = needs.at("strides").at(spec.name);
+        array = buffer_json(memory.packed<std::byte>(strided_packing(spec, params, strides)), type,
+                            array_shape(spec, params));
+        array["strides"] = strides;
       } else {
         auto* data = memory.array<std::byte>(spec.name);
         array = buffer_json(data, type, array_shape(spec, params));
@@ -28,11 +37,13 @@ class Prepared {
       array.update({{"name", spec.name}, {"input", spec.is_input()}, {"output", spec.is_output()}});
       arrays.push_back(array);
     }
-    handle_ = call("prepare", {{"key", key},
-                               {"params", params_to_json(params)},
-                               {"arrays", arrays},
-                               {"gpu", memory.executor().gpu_index()}})
-                  .at("handle");
+    request.update({{"arrays", arrays}, {"gpu", memory.executor().gpu_index()}});
+    handle_ = call("prepare", request).at("handle");
+    memory.let_destroy(needs.at("destroys"), [](const std::string& input) {
+      return fmt::format(". If it may, add to the variant: destroys=[\"{}\"]", input);
+    });
+    if (needs.at("lead_in"))
+      memory.before_each_launch([this] { call("lead_in", {{"handle", handle_}}); });
   }
   Prepared(const Prepared&) = delete;
   Prepared& operator=(const Prepared&) = delete;

@@ -6,6 +6,8 @@
 
 #include "core/workload.hpp"
 #include "tests/support/support.hpp"
+#include "validate/answer_key.hpp"
+#include "validate/resolution.hpp"
 
 namespace assay::testing {
 namespace {
@@ -180,6 +182,46 @@ TEST(Judge, AnOutputIsJudgedInItsOwnTypeButNotInAnotherShape) {
   EXPECT_EQ(judging.verdict().status, Status::kWrong);
   judging.output = Array::of<float>({1}, {1});
   EXPECT_EQ(judging.verdict().reason, "out has the shape (1,), expected (1, 1)");
+}
+
+TEST(Judge, AnOverflowOfTheOutputsTypePassesUnderAnyBound) {
+  Judging judging(30, 4);
+  judging.set(0, kInfinity, 1e39, kInfinity);
+  EXPECT_NE(judging.verdict().status, Status::kWrong);
+  judging.set(0, kInfinity, 1e38, kInfinity);
+  EXPECT_EQ(judging.verdict().status, Status::kWrong);
+}
+
+TEST(Judge, TheResolutionIsTheTightestShareAndNoFinerThanTheType) {
+  Judging judging;
+  const auto resolution = [&] {
+    return resolution_of({&judging.problem}, judging.expected).at("out");
+  };
+  judging.set(1, 0, 0, 0);
+  judging.set(2, 0, 9, kAnything);
+  judging.set(3, -8, -8, 0.5);
+  EXPECT_EQ(resolution(), 0.0625);
+  judging.set(4, 1, 1, 0);
+  EXPECT_EQ(resolution(), 0x1p-24);
+}
+
+TEST(Judge, AFailureNamesTheFirstWiderClassThatItFits) {
+  const auto within = [](double bound) {
+    return [bound](const Workload&, Expected& expected) {
+      expected.value("out")[0] = 1;
+      expected.bound("out")[0] = bound;
+    };
+  };
+  const Problem problem{
+      .arrays = {{"out", Role::kOut, DType::kFloat32, {1}}},
+      .solve = within(0.01),
+      .accuracies = {{"f32"}, {"near", "", within(0.1)}, {"far", "", within(0.4)}}};
+  AnswerKey key({&problem}, false);
+  const auto explained = [&](float got) {
+    return key.explain("f32", {{"out", Array::of<float>({1}, {got})}}, "why");
+  };
+  EXPECT_EQ(explained(1.25F), R"(it loses digits, and would pass with .accuracy = "far": why)");
+  EXPECT_EQ(explained(2), "why");
 }
 
 TEST(Judge, IntegersMatchExactlyBeyondThePrecisionOfADouble) {

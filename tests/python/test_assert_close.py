@@ -80,3 +80,21 @@ def test_numpy_takes_a_tolerance():
         assay.assert_close(np.sqrt(x) + np.float32(1e-4), np.sqrt, x, rtol=1e-6)
     with pytest.raises(AssertionError, match="Give a plain tolerance"):
         assay.assert_close(np.sqrt(x), np.sqrt, x)
+
+
+def test_a_reference_may_take_no_inputs(device):
+    x = torch.randn(8)
+    assay.assert_close(x * 2, lambda: x * 2)
+    with pytest.raises(AssertionError, match="the logic is wrong"):
+        assay.assert_close(x * 2.5, lambda: x * 2)
+
+
+@pytest.mark.parametrize("shape", [(3, 300, 500), (300, 3, 500), (2, 2, 200_000)])
+def test_a_fault_is_placed_in_the_whole_output_whatever_the_pieces(device, shape):
+    x = torch.randn(shape)
+    got = x.cumsum(0)
+    got[1, 1, 499] += 1
+    with pytest.raises(
+        AssertionError, match=r"1 of \d+ .* column.*; the worst is out\[1, 1, 499\]"
+    ):
+        assay.assert_close(got, lambda x: x.cumsum(0), x)

@@ -86,7 +86,7 @@ def test_resuming_notices_an_edit(assay_program):
     assert "another build" in assay_program(resume).stderr
 
 
-def test_several_outputs_ties_gradients_and_what_has_no_bound(assay_program):
+def test_several_outputs_ties_gradients_and_what_has_no_rule(assay_program):
     assay_program.write(
         "many.py",
         """
@@ -130,12 +130,12 @@ def test_several_outputs_ties_gradients_and_what_has_no_bound(assay_program):
             "best/second": ("wrong", ""),
             "gradient/by_hand": ("pass", ""),
             "gradient/off": ("wrong", ""),
-            "no_rule/same": ("unjudged", "rtol= and atol="),
+            "no_rule/same": ("pass", ""),
             "plain/same": ("pass", ""),
             "broken/same": ("unjudged", "no_such_method"),
         },
     )
-    assert "fft" in found["no_rule/same"]["reason"]
+    assert found["no_rule/same"]["bound_kind"] == "calibrated"
     assert found["plain/same"]["plain_tolerance"] == "rtol 0.0001, atol 1e-05"
 
 
@@ -155,7 +155,7 @@ def test_numpy_needs_a_tolerance_and_a_hanging_reference_times_out(assay_program
     )
     verdicts = {
         "hangs/sqrt": ("timeout", "time-out of 1 s"),
-        "bare/sqrt": ("unjudged", "only a PyTorch reference"),
+        "bare/sqrt": ("unjudged", "only from a PyTorch reference"),
         "root/sqrt": ("pass", ""),
     }
     assay_program.expect("run --with plain.py --timeout 1 --samples 2", verdicts)
@@ -245,27 +245,6 @@ def test_ab_takes_every_import_of_the_old_version_from_its_revision(assay_progra
             "cases"
         ]
         assert [case["status"] for case in cases] == [status] * 3
-
-
-def test_a_stored_reference_follows_what_it_has_captured(assay_program):
-    assay_program.write(
-        "scaled.py",
-        """
-        import assay, time, torch
-        weight = torch.tensor(float(open("weight.txt").read()))
-
-        def reference(x):
-            time.sleep(0.25)
-            return x * weight
-
-        problem = assay.Problem("scaled", lambda: torch.randn(50), reference)
-        problem.variant(lambda x: x * 2, name="by_two", device="cpu")
-        """,
-    )
-    for weight, status, entries in (("2", "pass", 2), ("2", "pass", 2), ("3", "wrong", 4)):
-        assay_program.write("weight.txt", weight)
-        assay_program.expect("validate --with scaled.py", {"by_two": (status, "")})
-        assert len(list((assay_program.folder / "cache/references").iterdir())) == entries
 
 
 def test_inputs_arrive_as_the_user_means_them(assay_program):

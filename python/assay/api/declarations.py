@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar, overload
 
 from ..errors import UsageError
-from .parameters import Parameter, choice_name, parameters_of
+from .parameters import Parameter, choice, choice_name, parameters_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Framework = Literal["torch", "numpy", "cupy", "numba"]
@@ -33,6 +33,7 @@ class Variant:
     idea: str = ""
     settings: Mapping[str, Any] = field(default_factory=dict)  # one combination of `tune`
     prepares: bool = False  # the function takes the parameters, and returns the one to launch
+    destroys: Sequence[str] = ()
 
     @property
     def tuning(self) -> str:
@@ -46,6 +47,13 @@ declared: list[Problem | Variant] = []
 def label(value: Any) -> str:
     """It becomes part of a case's id, and so of file names."""
     return re.sub(r"[^\w.+-]+", "_", choice_name(value), flags=re.ASCII).strip("_")
+
+
+def names_in(option: str, given: Any) -> list[str]:
+    names = [given] if isinstance(given, str) else given
+    if not isinstance(names, Sequence) or not all(isinstance(name, str) for name in names):
+        raise UsageError(f'{option} takes a list of names, such as ["x"], not {given!r}')
+    return list(dict.fromkeys(names))
 
 
 def combinations_of(tune: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
@@ -65,12 +73,14 @@ def variant(
     accuracy: str = "",
     tune: Mapping[str, Sequence[Any]] | None = None,
     arrays: Framework | None = None,
+    destroys: Sequence[str] = (),
 ) -> Callable[[Function], Function]:
     """Makes a function a variant of `problem`, which may be written in Python or in C++.
 
     It gets the arrays, and any parameter or key of `tune` that it names. It returns its outputs, or
     writes them to `out`. `device` is "gpu" or "cpu". `accuracy` is one of the problem's classes,
     such as "tf32". `arrays` is the library whose arrays it gets, if not the one that it uses.
+    `destroys` names the inputs that it may overwrite.
     """
     if not isinstance(problem, str):
         raise UsageError('assay.variant takes the name of a problem: @assay.variant("gemm")')
@@ -79,6 +89,8 @@ def variant(
     if arrays not in (None, "torch", "numpy", "cupy", "numba"):
         raise UsageError(f"arrays must be torch, numpy, cupy or numba, not {arrays!r}")
 
+    spoilt = names_in("destroys", destroys)
+
     def declare(function: Function) -> Function:
         own_name = name or getattr(function, "__name__", "<lambda>")
         if own_name == "<lambda>":
@@ -86,7 +98,9 @@ def variant(
         idea = (inspect.getdoc(function) or "").partition("\n")[0].rstrip(".")
         side = "cpu" if device == "cpu" else "gpu"
         declared.extend(
-            Variant(problem, own_name, function, side, accuracy, arrays, idea, settings)
+            Variant(
+                problem, own_name, function, side, accuracy, arrays, idea, settings, False, spoilt
+            )
             for settings in combinations_of(tune or {})
         )
         return function
@@ -101,7 +115,15 @@ class Problem:
     `reference` takes those arrays, and returns one array, a tuple or a dict. Each element's bound
     is derived from a PyTorch reference; `rtol` and `atol` replace that by a plain tolerance, which
     a NumPy reference needs. The suites are settings such as "rows=1,33 columns=7".
+
+    An input that the reference changes is an output too. `backward` names the inputs whose
+    gradients are judged and timed, in a phase of their own. `unordered` names the outputs that may
+    come in any one order along their last axis. `unspecified` takes the inputs, and gives for each
+    output a mask of the elements that may hold anything.
     """
+
+    inputs_are_scratch = False  # then one that the reference changes is no output
+    draws_on_gpu = False  # whether `inputs` makes its tensors there by default, if there is one
 
     def __init__(
         self,
@@ -115,6 +137,9 @@ class Problem:
         standard: Sizes = None,
         full: Sizes = None,
         awkward: Sizes = None,
+        backward: Sequence[str] = (),
+        unordered: Sequence[str] = (),
+        unspecified: Callable[..., Any] | None = None,
     ) -> None:
         if not callable(inputs) or not callable(reference):
             raise UsageError(f"the inputs and the reference of {name} must be functions")
@@ -122,7 +147,14 @@ class Problem:
         self.inputs = inputs
         self.reference = reference
         self.tolerance = tolerance_of(rtol, atol)
+        self.backward = names_in("backward", backward)
+        self.unordered = names_in("unordered", unordered)
+        if unspecified is not None and not callable(unspecified):
+            raise UsageError("unspecified takes a function of the inputs, which gives masks")
+        self.unspecified = unspecified
         self.parameters = parameters_of(inputs)
+        if self.backward:
+            self.parameters.append(choice("phase", "forward", ["backward"]))
         self.suites = {
             "smoke": smoke,
             "standard": standard,
@@ -145,11 +177,19 @@ class Problem:
         return self.reference
 
     def suite(self, name: str) -> list[str]:
+        if not self.backward:
+            return self.sizes(name)
+        both = "phase=forward,backward"
+        return [
+            one if "phase=" in one else f"{one} {both}".strip() for one in self.sizes(name) or [""]
+        ]
+
+    def sizes(self, name: str) -> list[str]:
         given = self.suites[name]
         if given is not None:
             return [given] if isinstance(given, str) else list(given)
         if name == "full":
-            return self.suite("standard")
+            return self.sizes("standard")
         return [] if name == "standard" else small_workloads(self.parameters, name == "awkward")
 
 

@@ -2,63 +2,14 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
-from ..frameworks.arrays import (
-    buffer_of,
-    dtype_name,
-    in_c_order,
-    is_array,
-    is_floating,
-    is_tensor,
-    to_host,
-    why_unreadable,
-)
-from ..library import library
+from ..frameworks.arrays import is_array, is_tensor, to_host, why_unreadable
 from .calling import named_outputs
 from .declarations import tolerance_of
-from .references import NoBoundError, Solved, solve
-
-
-def on_host(arrays: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: in_c_order(to_host(array)) for name, array in arrays.items()}
-
-
-def verdict_on(
-    outputs: Mapping[str, Any], solved: Solved, inputs: Mapping[str, Any]
-) -> dict[str, Any]:
-    """The harness's own: a status and a reason."""
-    if outputs.keys() != solved.values.keys() or not all(map(is_array, outputs.values())):
-        reason = f"got {list(outputs)}, expected the arrays {list(solved.values)}"
-        return {"status": "wrong", "reason": reason}
-    for name, array in outputs.items():
-        if lack := why_unreadable(array):
-            return {"status": "wrong", "reason": f"{name} is {lack}"}
-    alike = all(outputs[name].shape == value.shape for name, value in solved.values.items())
-    values = solved.settle(outputs) if solved.settle and alike else solved.values
-    types = {
-        name: dtype_name(value if name not in solved.bounds else outputs[name])
-        for name, value in values.items()
-    }
-    for name, value in values.items():
-        if is_floating(dtype_name(value)) != is_floating(dtype_name(outputs[name])):
-            reason = f"{name} holds {dtype_name(outputs[name])}, unlike the reference's"
-            return {"status": "wrong", "reason": reason}
-
-    groups = {
-        "inputs": {name: x for name, x in inputs.items() if is_floating(dtype_name(x))},
-        "outputs": outputs,
-        "values": values,
-        "bounds": solved.bounds,
-    }
-    held = {group: on_host(members) for group, members in groups.items()}
-    request = {
-        group: {name: buffer_of(x) for name, x in members.items()}
-        for group, members in held.items()
-    }
-    return dict(json.loads(library().assay_judge(json.dumps({**request, "types": types}).encode())))
+from .judging import Referee
+from .references import UnjudgedError
 
 
 def assert_close(
@@ -72,8 +23,8 @@ def assert_close(
     """Raises AssertionError unless `got` is what `reference(*inputs)` gives, up to rounding.
 
     The reference runs in float64, where its inputs are. Each element's bound is derived from its
-    operations at their own types, unless `rtol` or `atol` is given. With the accuracy "tf32",
-    float32 products may cut their operands to TF32. A bound too wide to say anything fails too.
+    operations at their own types, unless `rtol` or `atol` is given. `accuracy` is "f32", "tf32",
+    "f16" or "bf16", as for a variant. A bound too wide to say anything fails too.
     """
     __tracebackhide__ = True  # pytest then shows the caller's line
     arrays = {f"input{i}": x for i, x in enumerate(inputs) if is_array(x)}
@@ -87,12 +38,15 @@ def assert_close(
         rest = iter(given)
         return named_outputs(reference(*(next(rest) if is_array(x) else x for x in inputs)))
 
-    device = next((str(x.device) for x in inputs if is_tensor(x) and x.is_cuda), "cpu")
+    outputs = named_outputs(got)
+    tensors = [x for x in arrays.values() or outputs.values() if is_tensor(x)]
+    device = next((str(x.device) for x in tensors if x.is_cuda), "cpu")
+    referee = Referee(run, list(arrays.values()), device, tolerance_of(rtol, atol), bool(tensors))
     try:
-        solved = solve(run, list(arrays.values()), tolerance_of(rtol, atol), accuracy, device)
-    except NoBoundError as error:
+        verdict = referee.judge(outputs, accuracy)
+    except UnjudgedError as error:
         raise AssertionError(f"unjudged: {error}") from None
-
-    verdict = verdict_on(named_outputs(got), solved, arrays)
+    if verdict["status"] == "wrong":
+        raise AssertionError(f"wrong: {referee.explain(outputs, accuracy, verdict['reason'])}")
     if verdict["status"] != "pass":
         raise AssertionError(f"{verdict['status']}: {verdict['reason']}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 from typing import Any
 
 from ..api.calling import parameters_in
@@ -28,7 +29,7 @@ def forms_in(described: Description | None) -> Forms:
 
 def doubled_forms(problem: Problem, params: dict[str, Any], param: str) -> Forms:
     """Where a description costs no arithmetic, of all arrays; otherwise of the inputs alone."""
-    workload = Workload(problem, {**params, param: 2 * params[param]})
+    workload = Workload(problem, {**params, param: 2 * params[param]}, has_gpu=False)
     with contextlib.suppress(Exception):
         made = {
             name: value for name, value in workload.make_inputs("meta").items() if is_array(value)
@@ -71,11 +72,27 @@ def problem_declared(problem: Problem) -> dict[str, Any]:
     }
 
 
-def arrays_declared(problem: Problem) -> dict[str, Any]:
+def other_choices(problem: Problem, defaults: dict[str, Any], has_gpu: bool) -> list[Description]:
+    """A phase has arrays of its own, and a choice may decide whether an input is changed."""
+    found = []
+    for one in problem.parameters:
+        for value in list(one.choices or ())[1:]:
+            workload = Workload(problem, {**defaults, one.name: value}, has_gpu)
+            if workload.is_backward:
+                found.append(try_describing(workload))
+            elif "float" not in value and "torch" in sys.modules and not problem.inputs_are_scratch:
+                with contextlib.suppress(Exception):
+                    found.append(workload.describe_on("meta"))
+    return [one for one in found if one]
+
+
+def arrays_declared(problem: Problem, has_gpu: bool) -> dict[str, Any]:
     defaults = {one.name: one.default for one in problem.parameters}
-    described = try_describing(Workload(problem, defaults))
+    described = try_describing(Workload(problem, defaults, has_gpu))
     forms = forms_in(described) or {"out": {"dtype": "float32", "shape": [0]}}
     extents = extents_of(problem, defaults, forms)
+    every = [described, *other_choices(problem, defaults, has_gpu)] if described else []
+    absent = {name: form for one in every for name, form in forms_in(one).items()}
     types = {
         one.default: one.name
         for one in problem.parameters
@@ -87,12 +104,13 @@ def arrays_declared(problem: Problem) -> dict[str, Any]:
         "arrays": [
             {
                 "name": name,
-                "output": described is None or name in described.outputs,
+                "input": any(name in one.inputs for one in every),
+                "output": not every or any(name in one.outputs for one in every),
                 "dtype": form["dtype"],
                 "dtype_param": types.get(form["dtype"], ""),
-                "extents": extents[name],
+                "extents": extents.get(name, [0]),
             }
-            for name, form in forms.items()
+            for name, form in {**absent, **forms}.items()
         ],
     }
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import gc
 import importlib
 import json
 import os
@@ -52,7 +53,7 @@ def import_tracer() -> None:
     """Here once, rather than in every worker. Whatever fails is met again where it is needed."""
     with contextlib.suppress(Exception):
         require_tracing()
-        importlib.import_module("..tracing", __package__)
+        importlib.import_module("..bounds", __package__)
         importlib.import_module("torch._dynamo")
 
 
@@ -65,9 +66,12 @@ def main(libassay: str, files: list[str]) -> None:
     # The user's frameworks come first: they may need newer copies of the libraries that both use.
     reads = Reads()
     sys.addaudithook(reads)
+    gc.disable()  # collecting is a third of PyTorch's import, and finds nothing
     loaded = Loaded(files)
     if "torch" in sys.modules and loaded.problems and not loaded.refusal:
         import_tracer()
+    gc.freeze()  # forks then share these pages
+    gc.enable()
 
     # Global, since compiled plug-ins look for its symbols there.
     harness = ctypes.CDLL(libassay, ctypes.RTLD_GLOBAL)

@@ -12,21 +12,12 @@ from typing import Any
 from ..api.calling import arguments_for
 from ..api.declarations import Variant
 from ..errors import OutputError
-from ..frameworks.arrays import (
-    Buffer,
-    buffer_of,
-    fills_its_memory,
-    form_of,
-    in_c_order,
-    is_array,
-    on_gpu,
-    view,
-    why_unreadable,
-)
+from ..frameworks.arrays import Buffer, buffer_of, fills_its_memory, in_c_order, is_tensor, view
 from ..frameworks.needs import require_gpu, set_precision
 from ..frameworks.ownership import is_scratch
 from .namespaces import Namespace
-from .workloads import Workload
+from .returns import by_name, checked
+from .workloads import Workload, require_among
 
 # The libraries that a function may use, and whose arrays it then wants.
 FRAMEWORKS = {
@@ -69,6 +60,17 @@ def as_out(outputs: dict[str, Any], compiled: bool) -> Any:
     )
 
 
+def needs_of(variant: Variant, workload: Workload | None) -> dict[str, Any]:
+    """What the harness must know before it binds the arrays."""
+    described = workload.describe() if workload else None
+    scratch = workload and described and workload.problem.inputs_are_scratch and described.inputs
+    return {
+        "strides": described.strides if described else {},
+        "destroys": list(scratch or variant.destroys),
+        "lead_in": bool(workload and workload.is_backward),
+    }
+
+
 class Launch:
     def __init__(
         self,
@@ -80,91 +82,89 @@ class Launch:
         gpu: int,
     ) -> None:
         """`workload` is None for a compiled problem."""
-        self.namespace = namespace
+        self.namespace, self.workload = namespace, workload
         self.on_gpu = gpu >= 0
         self.tf32 = self.on_gpu and variant.accuracy == "tf32"
-        self.outputs = {one["name"]: one for one in arrays if one["output"]}
-        framework = framework_of(variant, workload.describe().framework if workload else None)
+        require_among(
+            "destroys", variant.destroys, [one["name"] for one in arrays if one["input"]], "inputs"
+        )
+        described = workload.describe() if workload else None
+        framework = framework_of(variant, described.framework if described else None)
         if self.on_gpu:
             require_gpu(framework, gpu)
+        if described:  # each phase lacks some
+            arrays = [x for x in arrays if x["name"] in {**described.inputs, **described.outputs}]
         views = {one["name"]: view(one, framework, gpu) for one in arrays if -1 not in one["shape"]}
-        inputs = {one["name"]: views[one["name"]] for one in arrays if one["input"]}
-        targets = {name: views[name] for name in self.outputs if name in views}
-        if workload:
-            inputs, params = workload.arguments(inputs), workload.params
+        self.inputs = {one["name"]: views[one["name"]] for one in arrays if one["input"]}
+        self.outputs = {one["name"]: one for one in arrays if one["output"]}
+        # What it returns, each with the input that is the same array if there is one.
+        self.returns = {name: name if name in self.inputs else "" for name in self.outputs}
+        if described:
+            self.returns = described.returned
+        self.overwritten = {*variant.destroys, *self.outputs}
+        targets = {name: views[name] for name in self.returns if name in views}
 
         namespace.enter()
-        function: Callable[..., Any] = (
+        params = workload.params if workload else params
+        self.function: Callable[..., Any] = (
             variant.function(params) if variant.prepares else variant.function
         )
-        offered = {
+        self.offered = {
             **params,
             **variant.settings,
             **targets,
-            "out": as_out(targets, workload is None),
+            "out": as_out(targets, not workload),
         }
-        positional, named = arguments_for(function, inputs, offered)
-        self.call = functools.partial(function, *positional, **named)
-        self.writes = "out" in named or any(
-            name in named and name not in inputs for name in targets
-        )
-        self.in_place = all(one["input"] for one in self.outputs.values())
         self.returned: Any = None
         self.copies: list[Any] = []
+        self.bind()
+        named = self.bound.keywords
+        self.writes = any(name in named and name not in self.inputs for name in ("out", *targets))
         self.release()
 
-    def run(self) -> None:
+    def bind(self) -> None:
+        """To arrays without a gradient or a history."""
+        self.given = {name: x.detach() if is_tensor(x) else x for name, x in self.inputs.items()}
+        self.leaves = {}
+        if self.workload:
+            self.given = self.workload.arguments(self.given)
+            for name in filter(
+                lambda name: is_tensor(self.given[name]), self.workload.problem.backward
+            ):
+                self.leaves[name] = leaf = self.given[name].requires_grad_()
+                if name in self.overwritten:
+                    self.given[name] = autograd().Writable.apply(leaf)
+        positional, named = arguments_for(self.function, self.given, self.offered)
+        self.bound = functools.partial(self.function, *positional, **named)
+
+    def within_settings(self, function: Callable[[], Any]) -> Any:
         self.namespace.enter()
         if self.tf32 and "torch" in sys.modules:
             set_precision(tf32=True)
         try:
-            self.returned = self.call()
+            return function()
         except BaseException:
             self.release()
             raise
 
-    def returned_outputs(self) -> dict[str, Any]:
-        result = self.returned
-        if self.writes or (result is None and self.in_place):
-            return {}
-        if result is None:
-            raise OutputError("it returned None, and takes no `out` to write to")
-        if isinstance(result, Mapping):
-            if result.keys() != self.outputs.keys():
-                raise OutputError(
-                    f"it returned {list(result)}, and the outputs are {list(self.outputs)}"
-                )
-            return dict(result)
-        values = list(result) if isinstance(result, (tuple, list)) else [result]
-        if len(values) != len(self.outputs):
-            raise OutputError(
-                f"it returned {len(values)} values, and the outputs are {list(self.outputs)}"
-            )
-        return dict(zip(self.outputs, values, strict=True))
+    def run(self) -> None:
+        self.returned = self.within_settings(self.bound)
 
-    def checked(self, name: str, array: Any) -> Any:
-        wanted = self.outputs[name]
-        if isinstance(array, (int, float)) and not self.on_gpu:
-            array = importlib.import_module("numpy").asarray(array, wanted["dtype"])
-        if not is_array(array):
-            raise OutputError(f"it returned {type(array).__name__} for {name}, not an array")
-        if lack := why_unreadable(array):
-            raise OutputError(f"it returned {name} as {lack}")
-        form = form_of(array)
-        late = wanted["shape"] == [-1] and len(form["shape"]) == 1
-        if form["dtype"] != wanted["dtype"] or (form["shape"] != wanted["shape"] and not late):
-            raise OutputError(
-                f"it returned {name} as {form['dtype']} of shape {tuple(form['shape'])}, "
-                f"expected {wanted['dtype']} of shape {tuple(wanted['shape'])}"
-            )
-        if on_gpu(array) != self.on_gpu:
-            raise OutputError(f"it returned {name} on the {'CPU' if self.on_gpu else 'GPU'}")
-        return array
+    def returned_outputs(self) -> dict[str, Any]:
+        if self.writes or not self.returns:
+            return {}
+        if self.returned is None and all(self.returns.values()):
+            found = {name: self.inputs[same] for name, same in self.returns.items()}
+        else:
+            found = by_name(self.returned, list(self.returns))
+        # The input of a Python problem must be changed where it is, whatever is returned.
+        return {n: x for n, x in found.items() if not (self.workload and n in self.inputs)}
 
     def gather(self) -> dict[str, Any]:
         """Where the returned outputs are, and the memory to poison once they are copied."""
         arrays = {
-            name: self.checked(name, array) for name, array in self.returned_outputs().items()
+            name: checked(array, self.outputs[name], self.on_gpu)
+            for name, array in self.returned_outputs().items()
         }
         ordered = {name: in_c_order(array) for name, array in arrays.items()}
         self.copies = list(ordered.values())
@@ -179,5 +179,44 @@ class Launch:
     def release(self) -> None:
         """Outside the clock. The next launch may be another variant's."""
         self.returned, self.copies = None, []
+        if any(getattr(x, "requires_grad", False) for x in self.given.values()):
+            self.bind()
         if "torch" in sys.modules:
             set_precision(tf32=False)
+
+
+class BackwardLaunch(Launch):
+    """The forward runs before the clock starts, and only its gradients are timed and judged."""
+
+    def lead_in(self) -> None:
+        assert self.workload is not None
+        incoming = self.workload.describe().incoming
+        outputs = (
+            {} if self.writes else by_name(self.within_settings(self.bound), list(self.returns))
+        )
+        for name in incoming:
+            if not getattr(outputs.get(name), "requires_grad", False):
+                raise OutputError(
+                    f"it returns no {name} that autograd can follow. If it has no backward, let it "
+                    'take `phase`, and raise assay.Unsupported where that is "backward"'
+                )
+        self.backward = functools.partial(
+            autograd().gradients,
+            [outputs[name] for name in incoming],
+            self.leaves,
+            [self.inputs[name] for name in incoming.values()],
+        )
+
+    def run(self) -> None:
+        self.returned = self.within_settings(self.backward)
+
+    def returned_outputs(self) -> dict[str, Any]:
+        return dict(self.returned)
+
+    def release(self) -> None:
+        vars(self).pop("backward", None)  # and the forward's results with it
+        super().release()
+
+
+def autograd() -> Any:
+    return importlib.import_module("..frameworks.gradients", __package__)

@@ -55,7 +55,8 @@ class Loaded:
         self.old_files: set[str] = set()
         self.with_baseline: set[str] = set()
         self.tolerance: tuple[float, float] | None = None
-        self.gpu_reference = False
+        self.has_gpu = False
+        self.reference_side = ""  # "cpu" or "gpu", where that is forced
 
     def key_of(self, name: str, old: bool = False) -> str | None:
         """Of the first problem of this name, which is the new version's, or else of the old."""
@@ -92,7 +93,7 @@ class Loaded:
         if self.refusal:  # what this one declares may depend on that
             return {"problems": [], "variants": [], "versions": {}, "modules": []}
         self.tolerance = parse_tolerance(settings["tolerance"])
-        self.gpu_reference = settings["gpu_reference"]
+        self.has_gpu, self.reference_side = settings["has_gpu"], settings["reference_side"]
         script = self.scripts[file]
         if is_old:
             self.old_files.add(file)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import json
 import os
@@ -11,22 +10,19 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ..api.declarations import Problem
+from ..api.judging import Verdict
 from ..api.parameters import Value
-from ..api.references import NoBoundError, Reference, Solved, solve, work_of
-from ..errors import failure_of, users_traceback
-from ..frameworks.arrays import Buffer, bytes_of, form_of, store, view
-from ..frameworks.needs import require_gpu, require_tracing
-from ..frameworks.seeding import seeded
+from ..api.references import UnjudgedError
+from ..errors import UsageError, failure_of, users_traceback
+from ..frameworks.arrays import Buffer
+from ..frameworks.needs import forget_compiled, require_gpu
 from .declaring import arrays_declared, forms_in, try_describing
-from .launches import Launch
+from .launches import BackwardLaunch, Launch, needs_of
 from .loading import Loaded
+from .solving import Buffers, Solution, generate, giving_back_gpu_memory
 from .workloads import Forms, Workload
 
 Params = Mapping[str, Value]
-Buffers = Mapping[str, Buffer]
-
-# The input's, its old version's and two decoys', in two classes.
-MOST_KEPT_TIES = 8
 
 
 class Verbs:
@@ -37,7 +33,7 @@ class Verbs:
         self.workloads: dict[str, Workload] = {}
         self.last_prepared = ""
         self.launches: dict[int, Launch] = {}
-        self.ties: dict[int, Solved] = {}
+        self.solutions: dict[int, tuple[str, Solution]] = {}  # each with its problem
         self.numbers = itertools.count()
 
     def fork(self) -> dict[str, int]:
@@ -52,115 +48,86 @@ class Verbs:
         declared = self.entered(problem)
         key = json.dumps([problem, params], sort_keys=True)
         if key not in self.workloads:
-            self.workloads[key] = Workload(declared, params)
+            self.workloads[key] = Workload(declared, params, self.loaded.has_gpu)
         return self.workloads[key]
 
     # Problems.
 
     def arrays(self, problem: str) -> dict[str, Any]:
-        return arrays_declared(self.entered(problem))
+        return arrays_declared(self.entered(problem), self.loaded.has_gpu)
 
     def describe(self, problem: str, params: Params) -> Forms:
         return forms_in(try_describing(self.workload(problem, params)))
 
-    def generate(self, problem: str, params: Params, seed: int, inputs: Buffers) -> None:
+    def side(self, problem: str, params: Params) -> dict[str, bool]:
         workload = self.workload(problem, params)
-        workload.describe()
-        with seeded(seed):
-            made = workload.make_inputs("cpu")
-        for name, value in workload.describe().constants.items():
-            if isinstance(value, (int, float, str, list, tuple)) and repr(made[name]) != repr(
-                value
-            ):
-                raise ValueError(
-                    f"{name} must follow from the parameters alone, or else be an array"
-                )
-        for name, buffer in inputs.items():
-            if form_of(made[name]) != {"dtype": buffer["dtype"], "shape": buffer["shape"]}:
-                raise ValueError(
-                    f"the type and shape of {name} must follow from the parameters alone"
-                )
-            store(made[name], buffer)
+        described, forced = try_describing(workload), self.loaded.reference_side
+        if described is None or described.framework != "torch" or forced == "cpu":
+            return {"on_gpu": False}
+        if forced == "gpu":
+            require_gpu("torch")
+        return {"on_gpu": workload.uses_gpu()}
+
+    def generate(self, problem: str, params: Params, seed: int, inputs: Buffers) -> None:
+        with giving_back_gpu_memory():
+            generate(self.workload(problem, params), seed, inputs)
 
     def solve(
-        self,
-        problem: str,
-        params: Params,
-        accuracy: str,
-        inputs: Buffers,
-        values: Buffers,
-        bounds: Buffers,
+        self, problem: str, params: Params, accuracy: str, inputs: Buffers, outputs: list[str]
     ) -> dict[str, Any]:
-        try:
-            solved = self.run_reference(self.workload(problem, params), inputs, accuracy)
-            for name, buffer in values.items():
-                if list(solved.values[name].shape) != buffer["shape"]:
-                    raise ValueError(f"the shape of {name} must follow from the parameters alone")
-                store(solved.values[name], buffer)
-        except NoBoundError as error:
-            return {"unjudged": str(error)}
-        except Exception as error:
-            if failure_of(error)["error"] in ("memory", "machine"):
-                raise
-            return {"unjudged": f"a mistake in the problem: {users_traceback(error)}"}
-        for name, bound in solved.bounds.items():
-            store(bound, bounds[name])
-        forms = forms_in(self.workload(problem, params).describe())
-        answer = {
-            "exact": [name for name in values if name not in solved.bounds],
-            "statistical": solved.statistical,
-            "plain_tolerance": solved.plain_tolerance,
-            "work": work_of(solved, sum(map(bytes_of, forms.values()))),
-        }
-        if solved.settle:
-            answer["ties"] = number = next(self.numbers)
-            self.ties = dict([*self.ties.items(), (number, solved)][-MOST_KEPT_TIES:])
-        del solved
-        if self.loaded.gpu_reference and "torch" in sys.modules:
-            sys.modules["torch"].cuda.empty_cache()  # the harness needs that memory next
-        return answer
-
-    def posed(self, workload: Workload, inputs: Buffers) -> tuple[Reference, list[Any]]:
-        """The reference as a function of the arrays alone, and those."""
-        framework = workload.describe().framework
-        workload.problem.reference_for(workload.params)
-
-        def reference(*arrays: Any) -> dict[str, Any]:
-            return workload.run_reference(
-                workload.arguments(dict(zip(inputs, arrays, strict=True)))
-            )
-
-        return reference, [view(one, framework) for one in inputs.values()]
-
-    def run_reference(self, workload: Workload, inputs: Buffers, accuracy: str) -> Solved:
-        tolerance = self.loaded.tolerance or workload.problem.tolerance
-        device = "cuda" if self.loaded.gpu_reference else "cpu"
-        if device == "cuda" and workload.describe().framework == "torch":
-            require_gpu("torch")
-        return solve(*self.posed(workload, inputs), tolerance, accuracy, device)
-
-    def identify(self, problem: str, params: Params, inputs: Buffers) -> dict[str, str]:
-        """Empty where the reference cannot be traced. Solving it then says why, if that matters."""
         workload = self.workload(problem, params)
-        with contextlib.suppress(Exception):
-            if workload.describe().framework == "torch":
-                require_tracing()
-                from ..tracing.fingerprint import fingerprint
+        tolerance = self.loaded.tolerance or workload.problem.tolerance
+        devices = ["cuda", "cpu"] if self.side(problem, params)["on_gpu"] else ["cpu"]
+        # By default, a reference that cannot run on the GPU or does not fit there has the CPU.
+        devices = devices[:1] if self.loaded.reference_side else devices
+        for device in devices:
+            with giving_back_gpu_memory():
+                try:
+                    solution = Solution(workload, inputs, outputs, accuracy, tolerance, device)
+                except UnjudgedError as error:
+                    return {"unjudged": str(error)}
+                except Exception as error:
+                    if device != devices[-1]:
+                        continue
+                    if failure_of(error)["error"] in ("memory", "machine"):
+                        raise
+                    cause = str(error) if isinstance(error, UsageError) else users_traceback(error)
+                    return {"unjudged": f"a mistake in the problem: {cause}"}
+            break
+        number = next(self.numbers)
+        self.solutions[number] = problem, solution
+        return {"answer": number, **solution.summary()}
 
-                reference, arrays = self.posed(workload, inputs)
-                digest = fingerprint(lambda *given: tuple(reference(*given).values()), arrays)
-                return {"identity": f"{digest} {workload.problem.tolerance}"}
-        return {"identity": ""}
+    def solution(self, answer: int) -> Solution:
+        problem, solution = self.solutions[answer]
+        self.entered(problem)  # its reference may run again
+        return solution
 
-    def settle(self, ties: int, outputs: Buffers, values: Buffers) -> None:
-        settle = self.ties[ties].settle
-        assert settle is not None
-        for name, value in settle(
-            {name: view(one, "torch") for name, one in outputs.items()}
-        ).items():
-            store(value, values[name])
+    def elements(self, answer: int, whole: bool) -> dict[str, Any]:
+        return self.solution(answer).elements(whole)
+
+    def judge(self, answer: int, outputs: Buffers) -> Verdict:
+        with giving_back_gpu_memory():
+            return self.solution(answer).judge(outputs)
+
+    def explain(self, answer: int, outputs: Buffers, reason: str) -> dict[str, str]:
+        with giving_back_gpu_memory():
+            return {"reason": self.solution(answer).explain(outputs, reason)}
+
+    def forget(self, answer: int) -> None:
+        if self.solutions.pop(answer)[1].referee.device == "cuda":
+            sys.modules["torch"].cuda.empty_cache()
 
     # Variants.
+
+    def workload_of(self, key: tuple[str, int], params: Params) -> Workload | None:
+        """None for a compiled problem."""
+        variant = self.loaded.scripts[key[0]].variants[key[1]]
+        problem = self.loaded.key_of(variant.problem, old=key[0] in self.loaded.old_files)
+        return self.workload(problem, params) if problem else None
+
+    def needs(self, key: tuple[str, int], params: Params) -> dict[str, Any]:
+        return needs_of(self.loaded.scripts[key[0]].variants[key[1]], self.workload_of(key, params))
 
     def prepare(
         self, key: tuple[str, int], params: Params, arrays: list[Buffer], gpu: int
@@ -169,14 +136,19 @@ class Verbs:
         variant = script.variants[key[1]]
         # After a few shapes torch.compile falls back to eager, and after two it stops specialising.
         workload_key = json.dumps([variant.problem, params])
-        if self.last_prepared not in ("", workload_key) and "torch._dynamo" in sys.modules:
-            sys.modules["torch._dynamo"].reset()
+        if self.last_prepared not in ("", workload_key):
+            forget_compiled()
         self.last_prepared = workload_key
-        problem = self.loaded.key_of(variant.problem, old=key[0] in self.loaded.old_files)
-        workload = self.workload(problem, params) if problem else None
+        workload = self.workload_of(key, params)
+        kind = BackwardLaunch if workload and workload.is_backward else Launch
         handle = next(self.numbers)
-        self.launches[handle] = Launch(variant, script.namespace, workload, params, arrays, gpu)
+        self.launches[handle] = kind(variant, script.namespace, workload, params, arrays, gpu)
         return {"handle": handle}
+
+    def lead_in(self, handle: int) -> None:
+        launch = self.launches[handle]
+        assert isinstance(launch, BackwardLaunch)
+        launch.lead_in()
 
     def gather(self, handle: int) -> dict[str, Any]:
         return self.launches[handle].gather()

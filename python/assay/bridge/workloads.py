@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
 import sys
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..api.calling import POSITIONAL, call, named_outputs, parameters_in
 from ..api.declarations import Problem
 from ..api.parameters import Value
 from ..errors import UsageError
-from ..frameworks.arrays import ELEMENT_BYTES, form_of, is_array, is_tensor
+from ..frameworks.arrays import ELEMENT_BYTES, form_of, is_array, is_tensor, strides_of
+from ..frameworks.needs import torch_has_gpu
 
 Forms = dict[str, dict[str, Any]]  # by array: its dtype and shape
 
@@ -39,6 +41,17 @@ def holds_arrays(value: Any) -> bool:
     )
 
 
+def state_of(array: Any) -> Any:
+    """What differs once it has been written to."""
+    return array._version if is_tensor(array) else array.tobytes()
+
+
+def require_among(option: str, names: Collection[str], known: Collection[str], kind: str) -> None:
+    for name in names:
+        if name not in known:
+            raise UsageError(f"{option} names '{name}', and the {kind} are {', '.join(known)}")
+
+
 @dataclass
 class Description:
     inputs: Forms
@@ -47,17 +60,35 @@ class Description:
     order: list[str]  # of both
     framework: str  # "torch" or "numpy"
     with_gradients: list[str]  # the inputs that require one
+    strides: dict[str, list[int]]  # of the inputs that are not in C order
+    changed: list[str]  # the inputs that are outputs too
+    returned: dict[str, str]  # what the forward returns, each with the changed input that it is
+    incoming: dict[str, str] = field(default_factory=dict)  # a backward's, by what is returned
 
 
 class Workload:
-    def __init__(self, problem: Problem, params: Mapping[str, Value]) -> None:
+    def __init__(self, problem: Problem, params: Mapping[str, Value], has_gpu: bool) -> None:
         self.problem = problem
         self.params = {one.name: one.python_value(params[one.name]) for one in problem.parameters}
+        self.is_backward = bool(problem.backward) and self.params["phase"] == "backward"
+        self.has_gpu = has_gpu
         self.known: Description | None = None
 
-    def make_inputs(self, device: str) -> dict[str, Any]:
-        with placed_on(device):
-            made = self.problem.inputs(**self.params)
+    def uses_gpu(self) -> bool:
+        return self.has_gpu and "torch" in sys.modules and torch_has_gpu()
+
+    def make_inputs(self, device: str | None = None) -> dict[str, Any]:
+        """By default where they say, if that can be."""
+        params = dict(self.params)
+        if self.problem.backward:
+            del params["phase"]
+        placing: Any = contextlib.nullcontext()
+        if device is not None or not self.uses_gpu():
+            placing = placed_on(device or "cpu")
+        elif self.problem.draws_on_gpu:
+            placing = sys.modules["torch"].device("cuda")
+        with placing:
+            made = self.problem.inputs(**params)
         if isinstance(made, Mapping):
             return dict(made)
         # Without names of their own, they take those of the reference's arguments.
@@ -67,48 +98,129 @@ class Workload:
         names += [f"x{i}" for i in range(len(names), len(arrays))]
         return dict(zip(names, arrays, strict=False))
 
-    def run_reference(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
-        return named_outputs(call(self.problem.reference_for(self.params), inputs, self.params))
+    def forward(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
+        result = call(self.problem.reference_for(self.params), inputs, self.params)
+        return {} if result is None else named_outputs(result)
+
+    def run_reference(self, arrays: Mapping[str, Any]) -> dict[str, Any]:
+        described = self.describe()
+        given = self.arguments(arrays)
+        if not self.is_backward:
+            return {**self.forward(given), **{name: given[name] for name in described.changed}}
+        leaves = {name: given[name].detach().requires_grad_() for name in self.problem.backward}
+        with sys.modules["torch"].enable_grad():
+            given |= {n: x.clone() if n in described.changed else x for n, x in leaves.items()}
+            outputs = self.forward(given)
+        found = importlib.import_module("..frameworks.gradients", __package__).gradients(
+            [outputs[name] for name in described.incoming],
+            leaves,
+            [arrays[name] for name in described.incoming.values()],
+        )
+        return {**found, **{name: given[name].detach() for name in described.changed}}
 
     def describe(self) -> Description:
         """Without computing anything, unless the user's code needs values."""
         if self.known is None:
-            try:
-                self.known = self.describe_on("meta" if "torch" in sys.modules else "cpu")
-            except Exception:
-                if "torch" not in sys.modules:
-                    raise
+            devices = ["meta", "cuda"] if "torch" in sys.modules else []
+            for device in devices:
+                with contextlib.suppress(Exception):
+                    if device == "meta" or self.uses_gpu():
+                        self.known = self.describe_on(device)
+                        break
             self.known = self.known or self.describe_on("cpu")
         return self.known
 
     def describe_on(self, device: str) -> Description:
-        inputs = self.make_inputs(device)
-        arrays = {name: form_of(value) for name, value in inputs.items() if is_array(value)}
-        framework = "torch" if any(map(is_tensor, inputs.values())) else "numpy"
+        inputs = self.make_inputs(device if device == "meta" else None)
+        arrays = {name: value for name, value in inputs.items() if is_array(value)}
         for name, value in inputs.items():
             if name not in arrays and holds_arrays(value):
                 raise UsageError(
                     f"the input {name} is a {type(value).__name__} that holds arrays. "
                     "Return each under a name of its own"
                 )
+        require_among("backward", self.problem.backward, arrays, "inputs")
+        forms = {name: form_of(value) for name, value in arrays.items()}
+        strides = {name: found for name, x in arrays.items() if (found := strides_of(x))}
+        with_gradients = [name for name in arrays if getattr(inputs[name], "requires_grad", False)]
+        # Apart, since views of one tensor share their count of changes.
+        arrays = {
+            name: x.detach().to(device, copy=True).requires_grad_(x.requires_grad)
+            if is_tensor(x)
+            else x
+            for name, x in arrays.items()
+        }
+        for name in self.problem.backward:
+            if not (is_tensor(arrays[name]) and arrays[name].is_floating_point()):
+                raise UsageError(f"backward names '{name}', which is no floating PyTorch tensor")
+            arrays[name] = arrays[name].requires_grad_().clone()
+        before = {name: state_of(x) for name, x in arrays.items()}
         with placed_on(device):
-            outputs = self.run_reference(inputs)
+            outputs = self.forward({**inputs, **arrays})
+        changed = [name for name, x in arrays.items() if state_of(x) != before[name]]
+        if self.problem.inputs_are_scratch:
+            changed = []
+        described = Description(
+            forms,
+            {**self.forms_of(outputs, inputs, changed), **{name: forms[name] for name in changed}},
+            {name: value for name, value in inputs.items() if name not in arrays},
+            list(inputs),
+            "torch" if any(map(is_tensor, [*arrays.values(), *outputs.values()])) else "numpy",
+            with_gradients,
+            strides,
+            changed,
+            {n: next((c for c in changed if arrays[c] is y), "") for n, y in outputs.items()},
+        )
+        self.check(described)
+        return self.backward_of(described, outputs) if self.is_backward else described
+
+    @staticmethod
+    def forms_of(
+        outputs: Mapping[str, Any], inputs: Mapping[str, Any], changed: list[str]
+    ) -> Forms:
+        if not outputs and not changed:
+            raise UsageError("the reference returns nothing, and changes no input")
         for name, value in outputs.items():
             if not is_array(value):
                 raise UsageError(
                     f"the reference gives {type(value).__name__} for {name}, not an array"
                 )
-            if name in inputs:
+            if name in inputs and name not in changed:
                 raise UsageError(f"'{name}' is the name of an input, so no output can have it")
-        forms = {name: form_of(value) for name, value in outputs.items()}
-        for name, form in {**arrays, **forms}.items():
+        return {name: form_of(value) for name, value in outputs.items()}
+
+    def check(self, described: Description) -> None:
+        for name, form in {**described.inputs, **described.outputs}.items():
             if form["dtype"] not in ELEMENT_BYTES:
                 raise UsageError(
                     f"{name} holds {form['dtype']}; assay takes {', '.join(ELEMENT_BYTES)}"
                 )
-        constants = {name: value for name, value in inputs.items() if name not in arrays}
-        with_gradients = [name for name in arrays if getattr(inputs[name], "requires_grad", False)]
-        return Description(arrays, forms, constants, list(inputs), framework, with_gradients)
+        unordered = self.problem.unordered
+        require_among("unordered", unordered, described.outputs, "outputs")
+        shapes = {tuple(described.outputs[name]["shape"]) for name in unordered}
+        if len(shapes) > 1 or () in shapes or (shapes and described.framework != "torch"):
+            raise UsageError("unordered needs PyTorch tensors of one shape, with at least one axis")
+
+    def backward_of(self, forward: Description, outputs: Mapping[str, Any]) -> Description:
+        incoming = {name: f"grad_{name}" for name, y in outputs.items() if y.requires_grad}
+        if not incoming:
+            raise UsageError(f"no output has a gradient for {', '.join(self.problem.backward)}")
+        if set(incoming) & set(self.problem.unordered):
+            raise UsageError("an output cannot both be unordered and take an incoming gradient")
+        found = {f"grad_{name}": forward.inputs[name] for name in self.problem.backward}
+        for name in [*incoming.values(), *found]:
+            if (
+                name in forward.inputs
+                or name in forward.outputs
+                or name in found.keys() & incoming.values()
+            ):
+                raise UsageError(f"backward needs the name '{name}' for a gradient")
+        return replace(
+            forward,
+            inputs={**forward.inputs, **{own: forward.outputs[of] for of, own in incoming.items()}},
+            outputs={**found, **{name: forward.inputs[name] for name in forward.changed}},
+            incoming=incoming,
+        )
 
     def arguments(self, arrays: Mapping[str, Any]) -> dict[str, Any]:
         """All that inputs() returns, in its order, with these arrays."""

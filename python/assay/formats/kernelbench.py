@@ -46,6 +46,9 @@ class ModelProblem(Problem):
     result has no right answer.
     """
 
+    inputs_are_scratch = True
+    draws_on_gpu = True
+
     def __init__(self, module: ModuleType, path: Path) -> None:
         super().__init__(plain_name(path), lambda: None, module.Model)
         self.path = path

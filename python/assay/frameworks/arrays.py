@@ -12,7 +12,7 @@ from typing import Any
 from ..errors import Unsupported
 from .dlpack import Bytes
 
-Buffer = Mapping[str, Any]  # address, dtype and shape
+Buffer = Mapping[str, Any]  # address, dtype and shape; perhaps strides, and on_gpu
 
 ELEMENT_BYTES = {
     **dict.fromkeys(["int8", "uint8", "bool", "float8_e4m3fn", "float8_e5m2"], 1),
@@ -48,37 +48,62 @@ def bytes_of(buffer: Buffer) -> int:
 
 def view(buffer: Buffer, framework: str, gpu: int = -1) -> Any:
     """An array that shares the buffer's memory."""
-    address, dtype, shape, size = (
-        buffer["address"],
-        buffer["dtype"],
-        buffer["shape"],
-        bytes_of(buffer),
-    )
+    address, dtype, shape = buffer["address"], buffer["dtype"], buffer["shape"]
+    step, strides = ELEMENT_BYTES[dtype], buffer.get("strides")
+    size = bytes_of(buffer)
+    if strides:
+        size = step * (1 + sum((n - 1) * stride for n, stride in zip(shape, strides, strict=True)))
     if framework == "torch":
         torch = importlib.import_module("torch")
+        gpu = torch.cuda.current_device() if buffer.get("on_gpu") else gpu
         device = f"cuda:{gpu}" if gpu >= 0 else "cpu"
         tensor = torch.empty(shape if size == 0 else 0, dtype=getattr(torch, dtype), device=device)
         if size > 0:
-            tensor.set_(torch.from_dlpack(Bytes(address, size, gpu)).untyped_storage(), 0, shape)
+            storage = torch.from_dlpack(Bytes(address, size, gpu)).untyped_storage()
+            tensor.set_(storage, 0, shape, strides or ())
         return tensor
     if dtype == "bfloat16" or dtype.startswith("float8"):
         raise Unsupported(f"{framework} has no arrays of {dtype}")
     numpy = importlib.import_module("numpy")
+    strides = strides and tuple(stride * step for stride in strides)
     if framework == "numpy":
-        return numpy.ndarray(shape, dtype, (ctypes.c_char * size).from_address(address))
+        return numpy.ndarray(shape, dtype, (ctypes.c_char * size).from_address(address), 0, strides)
     if framework == "cupy":
         cupy = importlib.import_module("cupy")
         if size == 0:
             return cupy.empty(shape, dtype)
-        return cupy.from_dlpack(Bytes(address, size, gpu)).view(dtype).reshape(shape)
+        return cupy.ndarray(shape, dtype, cupy.from_dlpack(Bytes(address, size, gpu)).data, strides)
     # Numba takes no DLPack.
     interface = {
         "data": (address, False),
         "shape": tuple(shape),
+        "strides": strides,
         "typestr": numpy.dtype(dtype).str,
         "version": 3,
     }
     return importlib.import_module("numba.cuda").from_cuda_array_interface(interface, sync=False)
+
+
+def strides_of(array: Any) -> list[int] | None:
+    """In elements. None for C order, and for an axis that runs backwards."""
+    if is_tensor(array):
+        return None if array.is_contiguous() else list(array.stride())
+    if not hasattr(array, "flags") or array.flags.c_contiguous or min(array.strides) < 0:
+        return None
+    return [stride // array.itemsize for stride in array.strides]
+
+
+def library_of(array: Any) -> Any:
+    """Of a tensor or of a NumPy array."""
+    return importlib.import_module("torch" if is_tensor(array) else "numpy")
+
+
+def converted_like(array: Any, like: Any, dtype: str = "") -> Any:
+    """On the device of `like`, which is of the same library, and in `dtype` if that is given."""
+    if not is_tensor(like):
+        return array.astype(dtype, copy=False) if dtype else array
+    moved = array.to(like.device)
+    return moved.to(getattr(library_of(like), dtype)) if dtype else moved
 
 
 def on_gpu(array: Any) -> bool:
@@ -147,8 +172,10 @@ def in_c_order(array: Any) -> Any:
 
 
 def store(array: Any, buffer: Buffer) -> None:
-    """Copies an array of any framework and device to a buffer of the same form on the host."""
+    """Copies an array of any framework and device to a buffer of the same form."""
     if is_tensor(array):
         view(buffer, "torch").copy_(array.detach())
+    elif buffer.get("on_gpu"):
+        store(importlib.import_module("torch").tensor(in_c_order(to_host(array))), buffer)
     else:
         view(buffer, "numpy")[...] = to_host(array)

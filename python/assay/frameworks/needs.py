@@ -56,6 +56,22 @@ def require_gpu(framework: str, gpu: int | None = None) -> None:
         ) from None
 
 
+@functools.cache
+def torch_has_gpu() -> bool:
+    try:
+        require_gpu("torch")
+    except MachineError:
+        return False
+    return True
+
+
+def forget_compiled() -> None:
+    """Only if torch.compile has run, since this imports all of its compiler."""
+    dynamo = sys.modules.get("torch._dynamo")
+    if dynamo and (dynamo.utils.counters["stats"] or dynamo.utils.counters["frames"]):
+        dynamo.reset()
+
+
 def set_precision(tf32: bool) -> None:
     """PyTorch's switches belong to the process, and by default let cuDNN use TF32.
 

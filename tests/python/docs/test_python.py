@@ -42,10 +42,19 @@ def check_python():
     a, b = torch.randn(3, 7), torch.randn(5, 7)
     assay.assert_close(page.matmul(a, b), lambda a, b: (a[:, None] * b).sum(-1), a, b)
     page.test_softmax()
+    x, residual = page.fused.inputs(rows=3)
+    assay.assert_close(page.reuses_x(x.clone(), residual.clone()), page.add_and_norm, x, residual)
+    assert page.gate.suite("standard") == ["phase=forward,backward"]
+    scores, tokens = page.router.inputs().values()
+    assert page.padding(scores, tokens).keys() == page.route(scores, tokens).keys()
 
 
 def check_traced_bound():
     assert run_page("traced-bound.md").solution.bounds[0].isfinite().all()
+
+
+def check_sampled_bound():
+    assert run_page("sampled-bound.md").together.findings()[0].used > 1
 
 
 def check_inputs():
@@ -62,6 +71,7 @@ CHECKS = {
     "README.md": check_readme,
     "python.md": check_python,
     "traced-bound.md": check_traced_bound,
+    "sampled-bound.md": check_sampled_bound,
     "inputs.md": check_inputs,
 }
 

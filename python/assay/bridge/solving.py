@@ -1,0 +1,157 @@
+"""A Python problem's input and its answer, on the GPU or the CPU, as the harness asks for them."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import sys
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ..api.calling import call, named_outputs
+from ..api.judging import Referee, Verdict, elements_lent
+from ..api.references import Tolerance, work_of
+from ..errors import UsageError
+from ..frameworks.arrays import (
+    Buffer,
+    bytes_of,
+    dtype_name,
+    form_of,
+    is_array,
+    library_of,
+    store,
+    view,
+)
+from ..frameworks.seeding import seeded
+from .workloads import Workload, placed_on, require_among
+
+Buffers = Mapping[str, Buffer]
+
+# Giving back less than this would only make a variant allocate its memory again.
+WORTH_FREEING = 2**30
+
+
+@contextlib.contextmanager
+def giving_back_gpu_memory() -> Iterator[None]:
+    """The harness allocates its own, and cannot use what PyTorch has cached."""
+    cuda = getattr(sys.modules.get("torch"), "cuda", None)
+    before = cuda.memory_reserved() if cuda and cuda.is_initialized() else 0
+    try:
+        yield
+    finally:
+        if cuda and cuda.is_initialized():
+            cuda.synchronize()
+            if cuda.memory_reserved() - before > WORTH_FREEING:
+                cuda.empty_cache()
+
+
+def generate(workload: Workload, seed: int, inputs: Buffers) -> None:
+    described = workload.describe()
+    with seeded(seed):
+        made = workload.make_inputs()
+        for name in described.incoming.values():
+            torch, form = sys.modules["torch"], described.inputs[name]
+            drawn = torch.randn(form["shape"], device="cuda" if workload.uses_gpu() else "cpu")
+            made[name] = drawn.to(getattr(torch, form["dtype"]))
+    for name, value in described.constants.items():
+        if isinstance(value, (int, float, str, list, tuple)) and repr(made[name]) != repr(value):
+            raise ValueError(f"{name} must follow from the parameters alone, or else be an array")
+    for name, form in described.inputs.items():
+        if name not in inputs or form_of(made[name]) != form:
+            raise ValueError(f"the type and shape of {name} must follow from the parameters alone")
+        store(made[name], inputs[name])
+
+
+def masks_of(workload: Workload, arrays: Mapping[str, Any], device: str) -> dict[str, Any]:
+    """What the problem leaves unspecified, by output."""
+    function, described = workload.problem.unspecified, workload.describe()
+    if function is None or workload.is_backward:
+        return {}
+    with placed_on(device):
+        given = call(function, workload.arguments(arrays), workload.params)
+    masks = named_outputs(given)
+    if not isinstance(given, Mapping):
+        if len(masks) > len(described.outputs):
+            raise UsageError(f"unspecified gives {len(masks)} masks for {list(described.outputs)}")
+        masks = dict(zip(described.outputs, masks.values(), strict=False))
+    require_among("unspecified", masks, described.outputs, "outputs")
+    for name, mask in masks.items():
+        if mask is not None and not (is_array(mask) and dtype_name(mask) == "bool"):
+            raise UsageError(f"unspecified must give an array of bool for {name}, or None")
+    return {
+        name: library_of(mask).broadcast_to(mask, described.outputs[name]["shape"])
+        for name, mask in masks.items()
+        if mask is not None
+    }
+
+
+class Solution:
+    """One input's answer in one accuracy class."""
+
+    def __init__(
+        self,
+        workload: Workload,
+        inputs: Buffers,
+        outputs: list[str],
+        accuracy: str,
+        tolerance: Tolerance | None,
+        device: str,
+    ) -> None:
+        """`outputs` are the harness's, which has an input among them if any workload changes it."""
+        self.workload, self.accuracy = workload, accuracy
+        described = workload.describe()
+        self.framework = described.framework
+        arrays = {name: view(inputs[name], self.framework) for name in described.inputs}
+        unchanged = [name for name in outputs if name in arrays and name not in described.outputs]
+        workload.problem.reference_for(workload.params)
+
+        def reference(*given: Any) -> dict[str, Any]:
+            named = dict(zip(arrays, given, strict=True))
+            return {**workload.run_reference(named), **{name: named[name] for name in unchanged}}
+
+        self.referee = referee = Referee(
+            reference,
+            list(arrays.values()),
+            device,
+            tolerance,
+            self.framework == "torch",
+            workload.problem.unordered,
+            masks_of(workload, arrays, device),
+        )
+        self.solved = referee.solved(accuracy)
+        forms = {**described.inputs, **described.outputs}
+        for name, shape in zip(referee.names, self.solved.answer.shapes, strict=True):
+            if name not in outputs or list(shape) != forms[name]["shape"]:
+                raise ValueError(f"the shape of {name} must follow from the parameters alone")
+        referee.go_through(accuracy)
+        self.array_bytes = sum(
+            map(bytes_of, [*described.inputs.values(), *described.outputs.values()])
+        )
+        self.whole: Any = None  # until the harness has copied it
+
+    def summary(self) -> dict[str, Any]:
+        answer, tolerance = self.solved.answer, self.referee.tolerance
+        plain = tolerance and any("bounds" in one.kept for one in self.solved.samples.values())
+        return {
+            "on_gpu": self.referee.device == "cuda",
+            "kind": answer.kind,
+            "plain_tolerance": "rtol {:g}, atol {:g}".format(*tolerance)
+            if tolerance and plain
+            else "",
+            "resolution": {n: x for n, x in self.solved.resolution.items() if math.isfinite(x)},
+            "work": work_of(answer.flops, answer.bytes_moved or self.array_bytes),
+        }
+
+    def elements(self, whole: bool) -> dict[str, Any]:
+        self.whole = self.referee.elements(self.accuracy) if whole else None
+        return elements_lent(self.whole or self.solved.samples)
+
+    def viewed(self, outputs: Buffers) -> dict[str, Any]:
+        self.whole = None
+        return {name: view(outputs[name], self.framework) for name in self.referee.names}
+
+    def judge(self, outputs: Buffers) -> Verdict:
+        return self.referee.judge(self.viewed(outputs), self.accuracy)
+
+    def explain(self, outputs: Buffers, reason: str) -> str:
+        return self.referee.explain(self.viewed(outputs), self.accuracy, reason)
