@@ -5,13 +5,16 @@
 #include "device/gpus.hpp"
 
 namespace assay {
+namespace {
+
+[[noreturn]] void lack_cuda() { throw MachineError(survey_gpus().why_none); }
+
+}  // namespace
 
 GpuSurvey survey_gpus() {
   return {.why_none = "this build has no CUDA support",
           .remedy = "put nvcc (CUDA Toolkit 12 or 13) on the PATH and rebuild with -Dcuda=enabled"};
 }
-
-[[noreturn]] static void lack_cuda() { throw MachineError(survey_gpus().why_none); }
 
 std::unique_ptr<Executor> make_gpu_executor(int /*index*/) { lack_cuda(); }
 Block gpu_allocate(std::int64_t /*bytes*/) { lack_cuda(); }

@@ -43,6 +43,7 @@ class SharedNotes {
 
 std::string resolution_text(const ReferenceMark& mark) {
   std::vector<std::string> parts;
+  parts.reserve(mark.resolution.size());
   for (const auto& [name, share] : mark.resolution)
     parts.push_back(fmt::format("{} {:.1e}", name, share));
   return join(parts, ", ");

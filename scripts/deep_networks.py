@@ -162,6 +162,8 @@ NETWORKS: dict[str, Callable[[], Network]] = {
 
 def trial(name: str, dtype: Any, device: str) -> bool:
     torch.manual_seed(0)
+    # cuDNN's recurrent layers take tanh to five digits, which float32's class does not allow.
+    torch.backends.cudnn.enabled = name not in ("gru", "lstm")
     layers, shape = NETWORKS[name]()
     model = nn.Sequential(*layers).to(device, dtype).requires_grad_(False)
     x = torch.randn(shape).to(device, dtype)

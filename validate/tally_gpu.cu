@@ -11,11 +11,11 @@ constexpr int kThreads = 256;
 constexpr unsigned kMostBlocks = 1024;
 
 // Bytes, since Tally has initialisers.
-__device__ alignas(Tally) std::byte block_tallies[kMostBlocks * sizeof(Tally)];
+alignas(Tally) __device__ std::byte block_tallies[kMostBlocks * sizeof(Tally)];
 
 __global__ void __launch_bounds__(kThreads)
     assay_tally(Floats floats, const double* output, std::int64_t count) {
-  __shared__ alignas(Tally) std::byte storage[kThreads * sizeof(Tally)];
+  alignas(Tally) __shared__ std::byte storage[kThreads * sizeof(Tally)];
   auto* tallies = reinterpret_cast<Tally*>(storage);
   tallies[threadIdx.x] = floats.tally_range(output, thread_index(), count, thread_count());
   for (unsigned half = kThreads / 2; half > 0; half /= 2) {

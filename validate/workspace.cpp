@@ -84,8 +84,10 @@ std::shared_ptr<const Image> Workspace::image(Executor& executor, const Packing&
 }
 
 void Workspace::load(Executor& executor, const Packing& packing, Input which, std::byte* target) {
-  if (const Array* array = resident(executor, packing, which))
-    return gpu_copy(target, array->data(), array->bytes());
+  if (const Array* array = resident(executor, packing, which)) {
+    gpu_copy(target, array->data(), array->bytes());
+    return;
+  }
   const Region packed = pack(packing, which);
   executor.upload(target, packed.data, packed.bytes);
 }

@@ -27,7 +27,7 @@ def test_changed_inputs_strides_orders_and_padding(assay_program, declare):
             residual.add_(x)
             return residual * torch.rsqrt((residual * residual).mean(-1, keepdim=True) + 1e-6)
 
-        p = assay.Problem("fused", lambda: {"x": torch.randn(9, 33), "residual": torch.randn(9, 33)}, normed)
+        p = assay.Problem("fused", lambda: (torch.randn(9, 33), torch.randn(9, 33)), normed)
         add(p, "right", normed)
         add(p, "unstored", lambda x, residual: normed(x, residual.clone()))
         def spoil(x, residual):
@@ -44,7 +44,7 @@ def test_changed_inputs_strides_orders_and_padding(assay_program, declare):
         def spread():
             return {"x": torch.randn(8, 40)[:, ::2], "row": torch.randn(20).expand(8, 20)}
         p = assay.Problem("strided", spread, lambda x, row: x + row)
-        add(p, "follows", lambda x, row: x + row if x.stride() + row.stride() == (40, 2, 0, 1) else x)
+        add(p, "follows", lambda x, row: x + row * (x.stride() + row.stride() == (40, 2, 0, 1)))
         add(p, "ignores", lambda x, row: x.as_strided((8, 20), (20, 1)) + row)
 
         def route(x):
@@ -170,7 +170,8 @@ def test_a_failure_says_what_kind_it_is(assay_program, declare):
 
         def huge():
             return torch.cat([torch.tensor([40000.0]), torch.randn(999)]).half()
-        add(assay.Problem("overflow", huge, lambda x: (2 * x).relu()), "inf", lambda x: (2 * x).relu())
+        p = assay.Problem("overflow", huge, lambda x: (2 * x).relu())
+        add(p, "inf", lambda x: (2 * x).relu())
 
         p = assay.Problem("positive", lambda: torch.randn(300), lambda x: x[x > 0].square().sum())
         add(p, "masks", lambda x: x.relu().square().sum())

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 
-class Writable(torch.autograd.Function):
+class Writable(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
     """A leaf's own memory, as a tensor that may be changed in place."""
 
     @staticmethod
