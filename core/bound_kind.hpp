@@ -22,9 +22,10 @@ constexpr const char* kIntegerClass = "int";
 
 inline std::string class_name(const Problem& problem, const Accuracy& accuracy,
                               const Params& params) {
-  const bool integers = std::ranges::none_of(problem.arrays, [&](const ArraySpec& spec) {
-    return is_floating(array_dtype(spec, params));
-  });
+  const bool integers =
+      !problem.arrays.empty() && std::ranges::none_of(problem.arrays, [&](const ArraySpec& spec) {
+        return is_floating(array_dtype(spec, params));
+      });
   return integers && accuracy.name == "f32" ? kIntegerClass : accuracy.name;
 }
 

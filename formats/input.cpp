@@ -51,6 +51,8 @@ void settle(Workload& workload, bool note_conversions) {
   const Problem& problem = *workload.problem;
   for (const ArraySpec& spec : problem.arrays) {
     if (!workload.inputs.contains(spec.name)) continue;
+    if (spec.form && workload.inputs.at(spec.name).shape() == Shape{0})
+      continue;  // another phase's
     take_sizes(spec, workload.inputs.at(spec.name), workload.params);
     take_element_type(spec, workload.inputs.at(spec.name), workload);
   }
@@ -100,11 +102,17 @@ Array read_input(const fs::path& path, const ArraySpec& spec, Workload& workload
   });
 }
 
+// A Python problem's forward, for one, has no elements of the incoming gradient.
+bool may_lack(const ArraySpec& spec, const Workload& workload) {
+  return spec.optional || (spec.form && spec.form(workload.params).shape == Shape{0});
+}
+
 void read_folder(const fs::path& folder, Workload& workload) {
   for (const ArraySpec& spec : workload.problem->arrays) {
     if (!spec.is_input()) continue;
     const fs::path path = folder / (spec.name + ".npy");
-    if (std::error_code ignored; spec.optional && !exists(symlink_status(path, ignored))) continue;
+    if (std::error_code ignored; !exists(symlink_status(path, ignored)) && may_lack(spec, workload))
+      continue;
     workload.inputs[spec.name] = read_input(path, spec, workload);
   }
 }
@@ -184,7 +192,7 @@ void load_archive(Archive archive, const std::vector<std::size_t>& cells, Worklo
     });
   };
   const auto absent = std::ranges::find_if(problem.arrays, [&](const ArraySpec& spec) {
-    return spec.is_input() && !spec.optional && !archive.contains(spec.name);
+    return spec.is_input() && !archive.contains(spec.name) && !may_lack(spec, workload);
   });
   const bool lacks_one = absent != problem.arrays.end();
   if (archive.size() == 1 && !problem.table.columns.empty() && (lacks_one || !cells.empty())) {

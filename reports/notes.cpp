@@ -61,9 +61,9 @@ void add_flags(SharedNotes& notes, const Entry& entry, const std::string& varian
   if (!result.plain_tolerance.empty()) add("plain tolerance", result.plain_tolerance);
   if (result.bound_kind == "statistical")
     add("statistical bound", "it assumes that terms are summed in no adversarial order");
-  if (!result.reference.resolution.empty()) add("resolution", resolution_text(result.reference));
   if (result.reference.on_gpu) add("reference", "solved and judged on the GPU");
   if (!result.timed()) return;
+  if (!result.reference.resolution.empty()) add("resolution", resolution_text(result.reference));
   if (entry.figures.cached) {
     add("cached", fmt::format("{} is under twice the cache, so shares can pass 100%",
                               format_bytes(result.working_set_bytes)));

@@ -7,7 +7,9 @@
 #include "core/bound_kind.hpp"
 #include "core/registry.hpp"
 #include "core/workload.hpp"
+#include "device/anywhere.hpp"
 #include "results/reference_change.hpp"
+#include "validate/assignment.hpp"
 
 namespace assay {
 namespace {
@@ -57,6 +59,7 @@ OldReference old_reference_for(AnswerKey& current, bool store) {
       return {nullptr, std::move(what)};
     Workload workload = current.workload();
     workload.problem = old;
+    if (!is_solved_on_gpu(*old, workload.params)) workload.inputs = on_host(workload.inputs);
     auto key = std::make_unique<AnswerKey>(std::move(workload), store);
     const bool is_alike = are_alike(key->mark_for(), current.mark_for());
     return {std::move(key), "", is_alike};

@@ -98,3 +98,9 @@ def test_a_fault_is_placed_in_the_whole_output_whatever_the_pieces(device, shape
         AssertionError, match=r"1 of \d+ .* column.*; the worst is out\[1, 1, 499\]"
     ):
         assay.assert_close(got, lambda x: x.cumsum(0), x)
+
+
+def test_an_imaginary_part_is_not_dropped():
+    x = torch.randn(8)
+    with pytest.raises(AssertionError, match="wrong: out holds complex numbers"):
+        assay.assert_close(x + 1j, lambda x: x * 1, x)

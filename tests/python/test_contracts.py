@@ -2,7 +2,12 @@
 
 import textwrap
 
+import assay
 import pytest
+import torch
+from assay.api import declarations
+from assay.bridge.workloads import Workload
+from assay.errors import UsageError
 
 PASS, OUTSIDE = ("pass", ""), ("wrong", "outside the bound")
 
@@ -47,6 +52,19 @@ def test_changed_inputs_strides_orders_and_padding(assay_program, declare):
         add(p, "follows", lambda x, row: x + row * (x.stride() + row.stride() == (40, 2, 0, 1)))
         add(p, "ignores", lambda x, row: x.as_strided((8, 20), (20, 1)) + row)
 
+        def step(p, g):
+            p.data.add_(g, alpha=-0.1)
+            return g.sum()
+        p = assay.Problem("step", lambda: (torch.randn(30), torch.randn(30)), step)
+        add(p, "steps", step)
+        add(p, "stays", lambda p, g: g.sum())
+
+        def copied(x):
+            return x.contiguous().mul_(2) + x
+        p = assay.Problem("copied", lambda: torch.randn(9, 7).T, copied)
+        add(p, "thrice", lambda x: 3 * x)
+        add(p, "four_times", lambda x: 4 * x)
+
         def route(x):
             weights, ids = x.softmax(-1).topk(4)
             return {"ids": ids, "weights": weights}
@@ -83,6 +101,10 @@ def test_changed_inputs_strides_orders_and_padding(assay_program, declare):
             "apart": ("wrong", "x: 280 of 280"),
             "follows": PASS,
             "ignores": OUTSIDE,
+            "steps": PASS,
+            "stays": ("wrong", "p: 30 of 30"),
+            "thrice": PASS,
+            "four_times": OUTSIDE,
             "shuffled": PASS,
             "unpaired": OUTSIDE,
             "repeated": OUTSIDE,
@@ -123,6 +145,13 @@ def test_a_backward_is_judged_and_timed_alone(assay_program, declare):
         add(p, "in_place", lambda x, w: x.mul_(w), destroys=["x"])
         add(p, "detached", lambda x, w: (x * w).detach())
 
+        def padding(x):
+            return torch.arange(8, device=x.device)[:, None] >= 5
+        def rows():
+            return torch.randn(8, 24)
+        p = assay.Problem("padded", rows, lambda x: x.tanh(), backward=["x"], unspecified=padding)
+        add(p, "skips", lambda x: F.pad(x[:5].tanh(), (0, 0, 0, 3)))
+
         def by_grad(x, dy):
             x.requires_grad_()
             (x * x).backward(dy)
@@ -135,7 +164,7 @@ def test_a_backward_is_judged_and_timed_alone(assay_program, declare):
     cases = assay_program.cases("run --with p.py --samples 3")
     backward = {one["variant"]: one for one in cases if one["params"].get("phase") == "backward"}
     others = [one for one in cases if one not in backward.values()]
-    assert [one["status"] for one in others] == ["pass"] * 8
+    assert [one["status"] for one in others] == ["pass"] * 9
     causes = {
         "off": "grad_w: 24 of 24",
         "spoils": 'destroys=["grad_out"]',
@@ -145,7 +174,7 @@ def test_a_backward_is_judged_and_timed_alone(assay_program, declare):
         assert case["status"] == ("wrong" if name in causes else "pass"), case
         assert causes.get(name, "") in case.get("reason", "")
     assert backward["right"]["reference"]["resolution"].keys() == {"grad_x", "grad_w"}
-    assert len(backward) == 6
+    assert len(backward) == 7
 
 
 def test_a_failure_says_what_kind_it_is(assay_program, declare):
@@ -200,7 +229,25 @@ def test_a_failure_says_what_kind_it_is(assay_program, declare):
         name: found[name]["reference"]["resolution"]["out"] for name in ("narrow", "declared")
     }
     assert finest["narrow"] < 1e-4 < finest["declared"] < 0.05
-    assert "resolution (narrow): out " in assay_program.last.stdout
+    assert "resolution (declared): out " in assay_program.last.stdout
+
+
+@pytest.mark.parametrize(
+    ("reference", "options", "cause"),
+    [
+        (lambda r: {"r": r.add_(1).tanh()}, {}, "'r' is the name of an input"),
+        (lambda r: setattr(r, "data", r + 1), {}, r"use r\.copy_"),
+        (lambda r: None, {}, "returns nothing, and changes no input"),
+        (lambda r: r + 1, {"backward": ["x"]}, "backward names 'x', and the inputs are r"),
+        (lambda r: r.detach() + 1, {"backward": ["r"]}, "no output has a gradient for r"),
+        (lambda r: r + 1, {"unordered": ["ids"]}, "the outputs are out"),
+    ],
+)
+def test_a_contract_that_cannot_be_judged_is_refused(monkeypatch, reference, options, cause):
+    monkeypatch.setattr(declarations, "declared", [])
+    problem = assay.Problem("p", lambda: torch.randn(4), reference, **options)
+    with pytest.raises(UsageError, match=cause):
+        Workload(problem, {"phase": "backward"}, has_gpu=False).describe()
 
 
 @pytest.mark.gpu

@@ -24,7 +24,7 @@ from ..frameworks.arrays import (
 )
 from ..library import library
 from .elements import Elements, place_of, sample_of
-from .references import PlainAnswer, Tolerance, torch_answer
+from .references import PlainAnswer, Tolerance, UnjudgedError, torch_answer
 
 Arrays = Mapping[str, Any]
 Verdict = dict[str, Any]  # a status and a reason, and the errors that a case has in results.json
@@ -110,6 +110,8 @@ class Referee:
 
         def flat(*arrays: Any) -> tuple[Any, ...]:
             outputs = function(*arrays)
+            if any("complex" in dtype_name(x) for x in outputs.values() if is_array(x)):
+                raise UnjudgedError("the reference gives complex numbers: return their two parts")
             names[:] = outputs
             return tuple(outputs.values())
 
@@ -159,7 +161,7 @@ class Referee:
                     part.of(outputs[name]), part.value, "float64" if floating else ""
                 )
                 declared = answer.dtypes[part.position] if self.in_torch else outputs[name].dtype
-                dtype = str(declared if floating else got.dtype).removeprefix("torch.")
+                dtype = str(declared if floating else part.value.dtype).removeprefix("torch.")
                 where = {"name": name, "shape": shape, "place": place_of(part, shape)}
                 tally({**arrays, "output": got}, dtype=dtype, **where)
             if together is not None and floating:
@@ -172,9 +174,13 @@ class Referee:
         return found
 
     def misfit(self, outputs: Arrays, answer: Any) -> str:
-        if outputs.keys() != set(self.names) or not all(map(is_array, outputs.values())):
+        if outputs.keys() != set(self.names):
             return f"got {list(outputs)}, expected the arrays {self.names}"
         for name, shape in zip(self.names, answer.shapes, strict=True):
+            if not is_array(outputs[name]):
+                return f"{name} is a {type(outputs[name]).__name__}, not an array"
+            if "complex" in dtype_name(outputs[name]):
+                return f"{name} holds complex numbers, unlike the reference's"
             if lack := why_unreadable(outputs[name]):
                 return f"{name} is {lack}"
             if tuple(outputs[name].shape) != tuple(shape):
@@ -190,7 +196,9 @@ class Referee:
             values = {
                 name: one.kept["values"] for name, one in self.elements(accuracy, unordered).items()
             }
-            outputs |= importlib.import_module(".orders", __package__).in_order_of(values, outputs)
+            outputs |= importlib.import_module(".orders", __package__).in_order_of(
+                values, outputs, self.unspecified
+            )
         ask_judge("begin")
         findings = self.go_through(accuracy, outputs)
         floating = [x for x in self.inputs if is_floating(dtype_name(x))]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 
 import torch
@@ -23,23 +24,33 @@ def sorting(keys: list[Tensor]) -> Tensor:
     return order
 
 
-def in_order_of(values: Mapping[str, Tensor], got: Mapping[str, Tensor]) -> dict[str, Tensor]:
+def in_order_of(
+    values: Mapping[str, Tensor], got: Mapping[str, Tensor], free: Mapping[str, Tensor]
+) -> dict[str, Tensor]:
     """`got`, all moved alike so that each element meets its like in `values`.
 
-    Integers decide first. One that the other side lacks, as after a tie, takes a place left over.
+    Integers decide first, and then the widest type. An integer that the other side lacks, as after
+    a tie, takes a place left over. The places that `free` masks stay as they are.
     """
-    ours, theirs = [], []
-    for name in sorted(values, key=lambda name: values[name].is_floating_point()):
+    ours, theirs, wide = [], [], {}
+    for name in sorted(values, key=lambda n: (values[n].is_floating_point(), -got[n].itemsize)):
         value = values[name]
-        given = got[name].detach().to(value.device)
         if value.numel() == 0:
             return {}
+        given = got[name].to(value.device)
+        wide[name] = given = given.double() if given.is_floating_point() else given.long()
         if value.is_floating_point():
-            ours.append(value)
-            theirs.append(given.double())
+            value, last = value.to(got[name].dtype).double(), math.inf
         else:
             value, given, last = value.long(), given.long(), torch.iinfo(torch.int64).max
-            ours.append(value.where(is_among(value, given), last))
-            theirs.append(given.where(is_among(given, value), last))
+        if name in free:
+            value, given = (x.masked_fill(free[name].to(x.device), last) for x in (value, given))
+        if not value.is_floating_point():
+            value, given = (
+                value.where(is_among(value, given), last),
+                given.where(is_among(given, value), last),
+            )
+        ours.append(value)
+        theirs.append(given)
     order = sorting(theirs).gather(-1, sorting(ours).argsort(-1))
-    return {name: got[name].detach().to(order.device).gather(-1, order) for name in values}
+    return {name: given.gather(-1, order) for name, given in wide.items()}

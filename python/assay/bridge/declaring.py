@@ -80,7 +80,7 @@ def other_choices(problem: Problem, defaults: dict[str, Any], has_gpu: bool) -> 
             workload = Workload(problem, {**defaults, one.name: value}, has_gpu)
             if workload.is_backward:
                 found.append(try_describing(workload))
-            elif "float" not in value and "torch" in sys.modules and not problem.inputs_are_scratch:
+            elif "torch" in sys.modules and not problem.inputs_are_scratch:
                 with contextlib.suppress(Exception):
                     found.append(workload.describe_on("meta"))
     return [one for one in found if one]
@@ -92,6 +92,9 @@ def arrays_declared(problem: Problem, has_gpu: bool) -> dict[str, Any]:
     forms = forms_in(described) or {"out": {"dtype": "float32", "shape": [0]}}
     extents = extents_of(problem, defaults, forms)
     every = [described, *other_choices(problem, defaults, has_gpu)] if described else []
+    for name, form in forms_in(every[-1] if problem.backward and every else None).items():
+        like = name.removeprefix("grad_")
+        extents.setdefault(name, extents.get(like) or list(form["shape"]))
     absent = {name: form for one in every for name, form in forms_in(one).items()}
     types = {
         one.default: one.name

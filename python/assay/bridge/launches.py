@@ -117,9 +117,10 @@ class Launch:
         }
         self.returned: Any = None
         self.copies: list[Any] = []
-        self.bind()
-        named = self.bound.keywords
+        given = workload.arguments(self.inputs) if workload else self.inputs
+        named = arguments_for(self.function, given, self.offered)[1]
         self.writes = any(name in named and name not in self.inputs for name in ("out", *targets))
+        self.bind()
         self.release()
 
     def bind(self) -> None:
@@ -128,9 +129,9 @@ class Launch:
         self.leaves = {}
         if self.workload:
             self.given = self.workload.arguments(self.given)
-            for name in filter(
-                lambda name: is_tensor(self.given[name]), self.workload.problem.backward
-            ):
+            for name in [] if self.writes else self.workload.problem.backward:
+                if not is_tensor(self.given[name]):
+                    continue
                 self.leaves[name] = leaf = self.given[name].requires_grad_()
                 if name in self.overwritten:
                     self.given[name] = autograd().Writable.apply(leaf)
@@ -151,14 +152,18 @@ class Launch:
         self.returned = self.within_settings(self.bound)
 
     def returned_outputs(self) -> dict[str, Any]:
-        if self.writes or not self.returns:
-            return {}
-        if self.returned is None and all(self.returns.values()):
-            found = {name: self.inputs[same] for name, same in self.returns.items()}
+        if (
+            self.writes
+            or not self.returns
+            or (self.returned is None and all(self.returns.values()))
+        ):
+            found = {name: self.inputs[same] for name, same in self.returns.items() if same}
         else:
             found = by_name(self.returned, list(self.returns))
-        # The input of a Python problem must be changed where it is, whatever is returned.
-        return {n: x for n, x in found.items() if not (self.workload and n in self.inputs)}
+        if not self.workload and not self.writes:
+            return found
+        # An input must be changed where it is, whatever is returned.
+        return {name: x for name, x in found.items() if name not in self.inputs}
 
     def gather(self) -> dict[str, Any]:
         """Where the returned outputs are, and the memory to poison once they are copied."""
@@ -191,9 +196,8 @@ class BackwardLaunch(Launch):
     def lead_in(self) -> None:
         assert self.workload is not None
         incoming = self.workload.describe().incoming
-        outputs = (
-            {} if self.writes else by_name(self.within_settings(self.bound), list(self.returns))
-        )
+        result = self.within_settings(self.bound)
+        outputs = {} if self.writes else by_name(result, list(self.returns))
         for name in incoming:
             if not getattr(outputs.get(name), "requires_grad", False):
                 raise OutputError(

@@ -14,11 +14,11 @@ from ..api.references import Tolerance, work_of
 from ..errors import UsageError
 from ..frameworks.arrays import (
     Buffer,
+    at_strides,
     bytes_of,
     dtype_name,
     form_of,
     is_array,
-    library_of,
     store,
     view,
 )
@@ -49,9 +49,13 @@ def generate(workload: Workload, seed: int, inputs: Buffers) -> None:
     described = workload.describe()
     with seeded(seed):
         made = workload.make_inputs()
-        for name in described.incoming.values():
+        device = "cuda" if described.incoming and workload.uses_gpu() else "cpu"
+        masks = masks_of(workload, made, device) if described.incoming else {}
+        for output, name in described.incoming.items():
             torch, form = sys.modules["torch"], described.inputs[name]
-            drawn = torch.randn(form["shape"], device="cuda" if workload.uses_gpu() else "cpu")
+            drawn = torch.randn(form["shape"], device=device)
+            if output in masks:  # nothing may depend on what is unspecified
+                drawn.masked_fill_(masks[output].to(device), 0)
             made[name] = drawn.to(getattr(torch, form["dtype"]))
     for name, value in described.constants.items():
         if isinstance(value, (int, float, str, list, tuple)) and repr(made[name]) != repr(value):
@@ -62,27 +66,51 @@ def generate(workload: Workload, seed: int, inputs: Buffers) -> None:
         store(made[name], inputs[name])
 
 
+def laid_out(name: str, array: Any, strides: list[int] | None) -> Any:
+    """As the variants get it."""
+    for axis, stride in enumerate(strides or []):
+        first = array[(slice(None),) * axis + (slice(1),)]
+        if stride == 0 and ((array != first) & (array == array)).any():  # NaN aside
+            raise UsageError(f"inputs() broadcasts {name} along axis {axis}, where this one varies")
+    return at_strides(array, strides)
+
+
 def masks_of(workload: Workload, arrays: Mapping[str, Any], device: str) -> dict[str, Any]:
-    """What the problem leaves unspecified, by output."""
-    function, described = workload.problem.unspecified, workload.describe()
-    if function is None or workload.is_backward:
+    """What the problem leaves unspecified of the forward's outputs, by name."""
+    function, forward = workload.problem.unspecified, workload.describe().forward
+    if function is None:
         return {}
     with placed_on(device):
         given = call(function, workload.arguments(arrays), workload.params)
     masks = named_outputs(given)
     if not isinstance(given, Mapping):
-        if len(masks) > len(described.outputs):
-            raise UsageError(f"unspecified gives {len(masks)} masks for {list(described.outputs)}")
-        masks = dict(zip(described.outputs, masks.values(), strict=False))
-    require_among("unspecified", masks, described.outputs, "outputs")
-    for name, mask in masks.items():
-        if mask is not None and not (is_array(mask) and dtype_name(mask) == "bool"):
-            raise UsageError(f"unspecified must give an array of bool for {name}, or None")
+        if len(masks) > len(forward):
+            raise UsageError(f"unspecified gives {len(masks)} masks for {list(forward)}")
+        masks = dict(zip(forward, masks.values(), strict=False))
+    require_among("unspecified", masks, forward, "outputs")
     return {
-        name: library_of(mask).broadcast_to(mask, described.outputs[name]["shape"])
-        for name, mask in masks.items()
-        if mask is not None
+        name: spread_over(mask, name, workload) for name, mask in masks.items() if mask is not None
     }
+
+
+def spread_over(mask: Any, name: str, workload: Workload) -> Any:
+    described = workload.describe()
+    shape, library = described.forward[name]["shape"], sys.modules[described.framework]
+    with contextlib.suppress(TypeError, ValueError, RuntimeError):
+        if is_array(mask) and dtype_name(mask) == "bool":
+            return library.broadcast_to(mask, shape)
+    raise UsageError(
+        f"unspecified must give None for {name}, or a {described.framework} array of bool that "
+        f"broadcasts to {tuple(shape)}"
+    )
+
+
+def free_elements(workload: Workload, arrays: Mapping[str, Any], device: str) -> dict[str, Any]:
+    if not workload.is_backward:
+        return masks_of(workload, arrays, device)
+    # The inputs that the forward changes were judged with it.
+    everywhere = sys.modules["torch"].tensor(True)
+    return {name: everywhere.expand(arrays[name].shape) for name in workload.describe().changed}
 
 
 class Solution:
@@ -101,7 +129,15 @@ class Solution:
         self.workload, self.accuracy = workload, accuracy
         described = workload.describe()
         self.framework = described.framework
-        arrays = {name: view(inputs[name], self.framework) for name in described.inputs}
+        arrays = {
+            name: laid_out(name, view(inputs[name], self.framework), described.strides.get(name))
+            for name in described.inputs
+        }
+        for name in set(described.changed) - set(outputs):
+            raise UsageError(
+                f"the reference changes {name} with these parameters, but not with its defaults. "
+                "Let it clone() that input, or change it always"
+            )
         unchanged = [name for name in outputs if name in arrays and name not in described.outputs]
         workload.problem.reference_for(workload.params)
 
@@ -116,7 +152,7 @@ class Solution:
             tolerance,
             self.framework == "torch",
             workload.problem.unordered,
-            masks_of(workload, arrays, device),
+            free_elements(workload, arrays, device),
         )
         self.solved = referee.solved(accuracy)
         forms = {**described.inputs, **described.outputs}

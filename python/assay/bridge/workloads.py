@@ -13,8 +13,9 @@ from ..api.calling import POSITIONAL, call, named_outputs, parameters_in
 from ..api.declarations import Problem
 from ..api.parameters import Value
 from ..errors import UsageError
-from ..frameworks.arrays import ELEMENT_BYTES, form_of, is_array, is_tensor, strides_of
+from ..frameworks.arrays import ELEMENT_BYTES, at_strides, form_of, is_array, is_tensor, strides_of
 from ..frameworks.needs import torch_has_gpu
+from .changes import noting_changes
 
 Forms = dict[str, dict[str, Any]]  # by array: its dtype and shape
 
@@ -41,11 +42,6 @@ def holds_arrays(value: Any) -> bool:
     )
 
 
-def state_of(array: Any) -> Any:
-    """What differs once it has been written to."""
-    return array._version if is_tensor(array) else array.tobytes()
-
-
 def require_among(option: str, names: Collection[str], known: Collection[str], kind: str) -> None:
     for name in names:
         if name not in known:
@@ -63,6 +59,7 @@ class Description:
     strides: dict[str, list[int]]  # of the inputs that are not in C order
     changed: list[str]  # the inputs that are outputs too
     returned: dict[str, str]  # what the forward returns, each with the changed input that it is
+    forward: Forms = field(default_factory=dict)  # its outputs, in either phase
     incoming: dict[str, str] = field(default_factory=dict)  # a backward's, by what is returned
 
 
@@ -143,26 +140,25 @@ class Workload:
         forms = {name: form_of(value) for name, value in arrays.items()}
         strides = {name: found for name, x in arrays.items() if (found := strides_of(x))}
         with_gradients = [name for name in arrays if getattr(inputs[name], "requires_grad", False)]
-        # Apart, since views of one tensor share their count of changes.
-        arrays = {
-            name: x.detach().to(device, copy=True).requires_grad_(x.requires_grad)
-            if is_tensor(x)
-            else x
-            for name, x in arrays.items()
-        }
+        # Apart, since two may be views of one tensor.
+        for name, x in arrays.items():
+            if is_tensor(x):
+                apart = at_strides(x.detach().to(device, copy=True), strides.get(name))
+                arrays[name] = apart.requires_grad_(x.requires_grad)
         for name in self.problem.backward:
             if not (is_tensor(arrays[name]) and arrays[name].is_floating_point()):
                 raise UsageError(f"backward names '{name}', which is no floating PyTorch tensor")
             arrays[name] = arrays[name].requires_grad_().clone()
-        before = {name: state_of(x) for name, x in arrays.items()}
-        with placed_on(device):
+        with placed_on(device), noting_changes(arrays) as changed:
             outputs = self.forward({**inputs, **arrays})
-        changed = [name for name, x in arrays.items() if state_of(x) != before[name]]
         if self.problem.inputs_are_scratch:
             changed = []
         described = Description(
             forms,
-            {**self.forms_of(outputs, inputs, changed), **{name: forms[name] for name in changed}},
+            {
+                **self.forms_of(outputs, inputs | arrays, changed),
+                **{name: forms[name] for name in changed},
+            },
             {name: value for name, value in inputs.items() if name not in arrays},
             list(inputs),
             "torch" if any(map(is_tensor, [*arrays.values(), *outputs.values()])) else "numpy",
@@ -171,6 +167,7 @@ class Workload:
             changed,
             {n: next((c for c in changed if arrays[c] is y), "") for n, y in outputs.items()},
         )
+        described.forward = described.outputs
         self.check(described)
         return self.backward_of(described, outputs) if self.is_backward else described
 
@@ -185,7 +182,7 @@ class Workload:
                 raise UsageError(
                     f"the reference gives {type(value).__name__} for {name}, not an array"
                 )
-            if name in inputs and name not in changed:
+            if name in inputs and not (name in changed and value is inputs[name]):
                 raise UsageError(f"'{name}' is the name of an input, so no output can have it")
         return {name: form_of(value) for name, value in outputs.items()}
 

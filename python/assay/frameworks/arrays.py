@@ -93,6 +93,16 @@ def strides_of(array: Any) -> list[int] | None:
     return [stride // array.itemsize for stride in array.strides]
 
 
+def at_strides(array: Any, strides: list[int] | None) -> Any:
+    """A copy of a tensor, if there are strides. Along one of 0, it repeats the first element."""
+    if not strides or not is_tensor(array):
+        return array
+    spread = array.new_empty_strided(array.shape, strides)
+    once = tuple(slice(None if stride else 1) for stride in strides)
+    spread[once] = array[once]
+    return spread
+
+
 def library_of(array: Any) -> Any:
     """Of a tensor or of a NumPy array."""
     return importlib.import_module("torch" if is_tensor(array) else "numpy")

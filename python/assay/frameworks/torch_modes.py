@@ -1,4 +1,4 @@
-"""Running a user's PyTorch code somewhere else, or in another type, than it asks for."""
+"""Running a user's PyTorch code somewhere else than it asks for, and seeing what it writes."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ from typing import Any
 
 import torch
 from torch.overrides import TorchFunctionMode
-from torch.utils._pytree import tree_map
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves, tree_map
 
 
 def is_device(value: Any) -> bool:
@@ -32,3 +33,26 @@ class Placed(TorchFunctionMode):
         if func in (torch.Tensor.cuda, torch.Tensor.cpu):
             return self.move(args[0])
         return func(*tree_map(self.move, args), **tree_map(self.move, kwargs or {}))
+
+
+class Writes(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
+    """Notes the memory that is written to, also through `.data`, which no version counter shows."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.storages: set[int] = set()
+
+    def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        formals = op._schema.arguments
+        given = dict(zip((one.name for one in formals), args, strict=False)) | (kwargs or {})
+        written = [one.name for one in formals if one.alias_info and one.alias_info.is_write]
+        if given.get("training") and "running_mean" in given:  # a batch norm's schema hides these
+            written += ["running_mean", "running_var"]
+        if torch.Tag.inplace_view not in op.tags:
+            tensors = filter(torch.is_tensor, tree_leaves([given.get(name) for name in written]))
+            self.storages.update(map(storage_of, tensors))
+        return op(*args, **(kwargs or {}))
+
+
+def storage_of(tensor: torch.Tensor) -> int:
+    return int(tensor.untyped_storage()._cdata)
