@@ -5,6 +5,7 @@
 
 #include <map>
 
+#include "assay/error.hpp"
 #include "base/build_info.hpp"
 #include "base/digest.hpp"
 #include "base/files.hpp"
@@ -79,9 +80,13 @@ std::string digest_of_libraries(const std::vector<std::string>& files) {
     std::error_code error;
     const std::uintmax_t bytes = file_size(file, error);
     if (error) continue;  // the program itself, and the kernel's
-    if (!known.contains(file))
-      known[file] = Digest().add(library_stamp(file, static_cast<std::int64_t>(bytes))).hex();
-    digest.add(known.at(file));
+    try {
+      if (!known.contains(file))
+        known[file] = Digest().add(library_stamp(file, static_cast<std::int64_t>(bytes))).hex();
+      digest.add(known.at(file));
+    } catch (const InputError&) {
+      digest.add("unreadable");  // as when its owner has removed it meanwhile
+    }
   }
   return digest.hex();
 }

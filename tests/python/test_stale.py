@@ -146,13 +146,15 @@ def test_resuming_sees_an_edit_of_what_a_variant_imports_or_reads(assay_program)
     assay_program.write(
         "late.py",
         """
-        import assay, numpy as np
+        import assay, os, numpy as np
         twice = assay.Problem("twice", lambda: np.random.rand(9), lambda x: 2 * x, rtol=1e-9)
         @twice.variant(device="cpu")
         def mine(x):
             import kernel
             with open("log.txt", "a") as log:
                 log.write("launched")
+            with open(os.popen("mktemp").read().strip()) as compiled:
+                os.remove(compiled.name)
             return kernel.FACTOR * x * float(open(".scale.txt").read())
         """,
     )
@@ -161,6 +163,7 @@ def test_resuming_sees_an_edit_of_what_a_variant_imports_or_reads(assay_program)
         assay_program.write("kernel.py", "FACTOR = 2")
         assay_program.write(".scale.txt", "1")
         assert assay_program(resume + " --overwrite").returncode == 0
+        assert "/tmp." not in (assay_program.folder / "o/results.json").read_text()
         assay_program.write("log.txt", "")
         assert "keeping 1 case" in assay_program(resume).stderr
         assay_program.write(edited, "333")

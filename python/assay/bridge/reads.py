@@ -7,6 +7,7 @@ import importlib.util
 import os
 import sys
 import sysconfig
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -16,11 +17,17 @@ from ..errors import PACKAGE
 PACKAGES = {Path(sysconfig.get_path(name)) for name in ("purelib", "platlib")}
 SYSTEM = ("/proc", "/sys", "/dev", "/etc", "/run", "/var", "/usr")
 CACHES = ("/.cache/", "/.triton/", "/.cupy/", "/.nv/", "/.git/", "/torchinductor_")
+TEMPORARY, STARTED_S = Path(os.environ.get("TMPDIR") or "/tmp"), time.time()
 INTERPRETER = (PACKAGE, sysconfig.get_path("stdlib"), *map(str, PACKAGES))
 
 
 def is_under(file: str, folders: tuple[str, ...]) -> bool:
     return any(file.startswith(folder.rstrip("/") + "/") for folder in folders)
+
+
+def is_temporary(file: Path) -> bool:
+    """Such as what a compiler has just written for Triton, and which is about to be removed."""
+    return file.parent == TEMPORARY and file.stat().st_mtime > STARTED_S
 
 
 def matters(file: str) -> bool:
@@ -61,7 +68,7 @@ class Reads:
             if file in self.seen or (reads and not (matters(file) and Path(file).is_file())):
                 return
             self.seen.add(file)
-            if reads and self.follower in (None, os.getpid()):
+            if reads and self.follower in (None, os.getpid()) and not is_temporary(Path(file)):
                 self.report(file)
 
     def follow(self, report: Callable[[str], object]) -> None:
