@@ -106,6 +106,14 @@ def test_weights_that_a_solution_renames_or_rearranges_are_found():
     assert not torch.equal(solution.gamma, solution.weight)
 
 
+def test_constant_weights_vary_alike_whatever_the_default_device():
+    plain, elsewhere = (nn.LayerNorm(4).requires_grad_(False) for _ in range(2))
+    settle_weights(plain, None)
+    with torch.device("meta"):
+        settle_weights(elsewhere, None)
+    assert torch.equal(plain.weight, elsewhere.weight)
+
+
 def test_a_solution_alone_asks_for_its_problem(assay_program):
     assay_program.write("right.py", SOLUTION)
     assert "needs one --with file that defines Model" in assay_program("run --with right.py").stderr

@@ -27,7 +27,7 @@ def vary_constants(model: Any) -> None:
         if adjustable and tensor.is_floating_point() and is_constant(tensor):
             constant = tensor.flatten()[0].item()
             generator = torch.Generator().manual_seed(zlib.crc32(name.encode()))
-            offsets = torch.rand(tensor.shape, generator=generator) - 0.5
+            offsets = torch.rand(tensor.shape, generator=generator, device="cpu") - 0.5
             tensor.copy_(constant + (constant or 1) * offsets)
 
 
