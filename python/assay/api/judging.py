@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..accuracies import ACCURACIES, require_accuracy
 from ..frameworks.arrays import (
     buffer_of,
     converted_like,
@@ -29,7 +30,6 @@ from .references import PlainAnswer, Tolerance, UnjudgedError, torch_answer
 Arrays = Mapping[str, Any]
 Verdict = dict[str, Any]  # a status and a reason, and the errors that a case has in results.json
 
-ACCURACIES = ("f32", "tf32", "f16", "bf16")  # each allows more than the one before
 FINE_RESOLUTION = 0.05
 ANYTHING = -(2.0**900)  # the harness's bound for an element that is no part of the answer
 
@@ -100,10 +100,14 @@ class Referee:
     names: list[str] = field(default_factory=list, init=False)
     known: dict[str, Solved] = field(default_factory=dict, init=False)
 
+    @functools.cached_property
+    def input_samples(self) -> Arrays:
+        floating = [x for x in self.inputs if is_floating(dtype_name(x))]
+        return {str(i): sample_of(x) for i, x in enumerate(floating)}
+
     def solved(self, accuracy: str) -> Solved:
         """Raises UnjudgedError, and whatever the reference does."""
-        if accuracy not in ACCURACIES:
-            raise ValueError(f"the accuracy is one of {', '.join(ACCURACIES)}, not {accuracy!r}")
+        require_accuracy(accuracy)
         if accuracy in self.known:
             return self.known[accuracy]
         function, names = self.function, self.names  # no cycle may keep an answer's memory
@@ -201,10 +205,8 @@ class Referee:
             )
         ask_judge("begin")
         findings = self.go_through(accuracy, outputs)
-        floating = [x for x in self.inputs if is_floating(dtype_name(x))]
-        inputs = {str(i): sample_of(x) for i, x in enumerate(floating)}
         samples = elements_lent(solved.samples)
-        verdict = ask_judge("end", inputs=lent(inputs), **samples)
+        verdict = ask_judge("end", inputs=lent(self.input_samples), **samples)
         if verdict["status"] == "unjudged" and verdict["unchecked"] and solved.is_fine_together():
             verdict |= {"status": "pass", "reason": ""}
         for name, finding in findings.items():

@@ -11,7 +11,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..tracing import ACCURACIES, NoRule, Part, TooLarge, Traced
+from ..accuracies import require_accuracy
+from ..tracing import NoRule, Part, TooLarge, Traced
 from ..tracing.memory import available_bytes
 from .narrowing import Narrowing
 from .running import Outputs, Reference
@@ -42,10 +43,7 @@ class Answer:
         device: str = "cpu",
         tolerance: tuple[float, float] | None = None,
     ) -> None:
-        if accuracy not in ACCURACIES:
-            raise ValueError(
-                f"the accuracy must be one of {', '.join(ACCURACIES)}, not {accuracy!r}"
-            )
+        require_accuracy(accuracy)
         # These are known after one complete pass.
         self.kind = "plain" if tolerance else "calibrated"
         self.bytes_moved = 0.0

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils._pytree import tree_leaves
 
+from ..frameworks.torch_modes import plain_backends
 from ..tracing import TooLarge
 from ..tracing.memory import FREE_SHARE, available_bytes
 from .calls import Call
@@ -57,7 +57,7 @@ class Reference:
         mode = Widening(twins, arithmetic)
         try:
             inputs = [twins.copy_of(x) for x in self.inputs]
-            with _plain_backends(), RawMemory(twins), mode:
+            with plain_backends(), RawMemory(twins), mode:
                 outputs = tree_leaves(self.function(*inputs))
         finally:
             for leaf, grad in mode.gradients.values():
@@ -89,16 +89,3 @@ def _same(a: Tensor, b: Tensor) -> bool:
 def _generators_restored() -> Any:
     gpus = [torch.cuda.current_device()] if torch.cuda.is_initialized() else []
     return torch.random.fork_rng(gpus)
-
-
-@contextmanager
-def _plain_backends() -> Iterator[None]:
-    """A vendor's fused attention or RNN has no float64 form, and hides its roundings."""
-    with ExitStack() as stack:
-        stack.enter_context(sdpa_kernel(SDPBackend.MATH))
-        stack.enter_context(torch.autograd.set_multithreading_enabled(False))
-        stack.callback(torch._C._set_cudnn_enabled, torch._C._get_cudnn_enabled())
-        stack.callback(torch._C._set_mkldnn_enabled, torch._C._get_mkldnn_enabled())
-        torch._C._set_cudnn_enabled(False)
-        torch._C._set_mkldnn_enabled(False)
-        yield

@@ -126,7 +126,7 @@ class Solution:
         device: str,
     ) -> None:
         """`outputs` are the harness's, which has an input among them if any workload changes it."""
-        self.workload, self.accuracy = workload, accuracy
+        self.accuracy = accuracy
         described = workload.describe()
         self.framework = described.framework
         arrays = {

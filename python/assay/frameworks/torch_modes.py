@@ -1,10 +1,13 @@
-"""Running a user's PyTorch code somewhere else than it asks for, and seeing what it writes."""
+"""Running a user's PyTorch code elsewhere or more plainly than it asks, and seeing its writes."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map
@@ -56,3 +59,16 @@ class Writes(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
 
 def storage_of(tensor: torch.Tensor) -> int:
     return int(tensor.untyped_storage()._cdata)
+
+
+@contextmanager
+def plain_backends() -> Iterator[None]:
+    """A vendor's fused attention or RNN has no float64 form, and hides its arithmetic."""
+    with ExitStack() as stack:
+        stack.enter_context(sdpa_kernel(SDPBackend.MATH))
+        stack.enter_context(torch.autograd.set_multithreading_enabled(False))
+        for backend in ("cudnn", "mkldnn"):
+            enable = getattr(torch._C, f"_set_{backend}_enabled")
+            stack.callback(enable, getattr(torch._C, f"_get_{backend}_enabled")())
+            enable(False)
+        yield

@@ -11,7 +11,6 @@ from .graph import MOVES, Graph, Ref
 
 # The type in which each class may hold any intermediate value.
 HELD_TYPES = {"f32": None, "tf32": None, "f16": torch.float16, "bf16": torch.bfloat16}
-ACCURACIES = tuple(HELD_TYPES)
 
 
 @dataclass(frozen=True)

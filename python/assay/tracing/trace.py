@@ -16,9 +16,9 @@ from torch._subclasses.fake_tensor import (
     DynamicOutputShapeException,
     UnsupportedOperatorException,
 )
-from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils._pytree import tree_leaves
 
+from ..frameworks.torch_modes import plain_backends
 from . import attention, decompositions
 from .exactness import exact_refs
 from .graph import Graph, Ref, invoke, leaves, replace
@@ -36,7 +36,7 @@ def trace(function: Callable[..., Any], inputs: Sequence[torch.Tensor]) -> Graph
     devices = (x.device for x in inputs if x.device.type not in ("cpu", "meta"))
     recorder, failure = Recorder(decompositions.expose, next(devices, torch.device("cpu"))), None
     try:
-        with _plain_backends(), _modules_convertible():
+        with _tracing(), _modules_convertible():
             _record(recorder, function, inputs)
     except Exception as error:
         traceback.clear_frames(error.__traceback__)
@@ -62,17 +62,10 @@ def _untraceable(error: Exception) -> NoRule:
 
 
 @contextmanager
-def _plain_backends() -> Iterator[None]:
-    """Keeps PyTorch from choosing a vendor's fused operation, which would hide the arithmetic."""
-    with ExitStack() as stack:
-        stack.enter_context(sdpa_kernel(SDPBackend.MATH))
-        stack.enter_context(torch.autograd.set_multithreading_enabled(False))
-        for backend in ("cudnn", "mkldnn"):
-            enable = getattr(torch._C, f"_set_{backend}_enabled")
-            stack.callback(enable, getattr(torch._C, f"_get_{backend}_enabled")())
-            enable(False)
-        # Fake tensors log an exception before they raise it.
-        log = logging.getLogger("torch._subclasses.fake_tensor")
+def _tracing() -> Iterator[None]:
+    """Fake tensors log an exception before they raise it."""
+    log = logging.getLogger("torch._subclasses.fake_tensor")
+    with plain_backends(), ExitStack() as stack:
         stack.callback(log.setLevel, log.level)
         log.setLevel(logging.CRITICAL)
         yield
@@ -112,7 +105,7 @@ def _record(
 
 def _lowered(graph: Graph) -> Graph:
     try:
-        with _plain_backends(), torch.no_grad(), warnings.catch_warnings():
+        with _tracing(), torch.no_grad(), warnings.catch_warnings():
             warnings.simplefilter("ignore")
             for _ in range(MOST_ROUNDS):
                 if graph.mutates:

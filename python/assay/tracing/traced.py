@@ -10,7 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .accuracy import ACCURACIES, find_holding
+from ..accuracies import require_accuracy
+from .accuracy import find_holding
 from .evaluation import Evaluation, Setting
 from .memory import Plan, available_bytes, keep_freed_memory, make_plans
 from .multipliers import choose_multipliers
@@ -53,10 +54,7 @@ class Traced:
         accuracy: str = "f32",
         device: str = "cpu",
     ) -> None:
-        if accuracy not in ACCURACIES:
-            raise ValueError(
-                f"the accuracy must be one of {', '.join(ACCURACIES)}, not {accuracy!r}"
-            )
+        require_accuracy(accuracy)
         for position, x in enumerate(inputs):
             if not torch.is_tensor(x):
                 raise TypeError(f"input {position} must be a tensor, not {type(x).__name__}")
