@@ -11,9 +11,6 @@ from torch import Tensor
 
 from ..tracing.formats import unit
 
-# The root mean square of a rounding's relative error, in u: 1/√3 at the foot of a binade, half of
-# that at its top.
-ROUNDING_RMS = 0.425
 # Not one that a user would choose: noise that equals the data does not cancel in a sum.
 SEED = 0x6A09E667
 _FRACTION_BITS = 52

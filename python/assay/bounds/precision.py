@@ -9,10 +9,10 @@ import torch
 from torch import Tensor
 
 from ..tracing.accuracy import HELD_TYPES
-from ..tracing.formats import SIGMAS, unit, working_type
+from ..tracing.formats import ROUNDING_RMS, SIGMAS, unit, working_type
 from ..tracing.rules.holding import STORED_STEPS
 from ..tracing.rules.summation import MOST_DEPTH, SUM_UNITS
-from .dice import ROUNDING_RMS, Dice, fits
+from .dice import Dice, fits
 from .twins import component
 
 

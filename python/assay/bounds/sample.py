@@ -9,12 +9,12 @@ import torch
 from torch import Tensor
 
 from ..tracing import TooLarge
-from ..tracing.formats import is_narrow, underflow, unit
+from ..tracing.formats import ROUNDING_RMS, is_narrow, underflow, unit
 from ..tracing.memory import available_bytes
 from .calls import is_fp8
 from .costs import OUTPUT_TENSORS
 from .decisions import TURNING_RUNS, Decisions
-from .dice import ROUNDING_RMS, Dice
+from .dice import Dice
 from .kernel import Kernel
 from .pooling import pooled_variance, row_mean
 from .precision import Precision, coarsest, working_unit

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from ..tracing.formats import underflow
+from ..tracing.rules.holding import carry_steps, scan_block
 from .calls import Call, is_half
 from .precision import Precision, sum_spread
 
@@ -110,11 +111,18 @@ def _scan(call: Call, precision: Precision) -> list[Any]:
     if call.name == "cumprod":  # one that has underflowed may stay zero
         lost = (y.abs() < underflow(precision.coarsest(dtype))).cumsum(dim) > 0
         return [y.masked_fill_(lost, 0) if dice.lean() < 0 else y]
-    if precision.held is None:
+    if precision.held is None or not x.numel():
         return [y]
     # The running sum may be held in 16 bits. Equal terms then lose alike, and small ones all.
-    step = dice.rounded(y, precision.held) + x
-    return [y + (dice.rounded(step, precision.held) - step).nan_to_num_(0, 0, 0).cumsum(dim)]
+    dim = dim % x.dim() - x.dim()
+    block = scan_block(x.shape[dim], dim, precision.held)
+    step = dice.rounded(y, precision.held) + carry_steps(x.cumsum(dim), dim, block)[1]
+    y = y + (dice.rounded(step, precision.held) - step).nan_to_num_(0, 0, 0).cumsum(dim)
+    if block == 1:
+        return [y]
+    # Each level of a block's tree rounds the sums of its branches, and a result's own way.
+    levels = precision.step(dtype) * math.sqrt(math.log2(block))
+    return [dice.scaled(y + (dice.scaled(x, levels) - x).nan_to_num_(0, 0, 0).cumsum(dim), levels)]
 
 
 def accumulate(call: Call, precision: Precision) -> list[Any]:

@@ -8,6 +8,9 @@ import torch
 SIGMAS = 12
 # A rounding of at most h is spread evenly, with variance h²/3. This times h² is its reach, squared.
 ROUNDING_VARIANCE = SIGMAS**2 / 3
+# The root mean square of a rounding's relative error, in u: 1/√3 at the foot of a binade, half of
+# that at its top.
+ROUNDING_RMS = 0.425
 # TF32 keeps 10 bits after the point. Truncation loses twice this, as all hard errors may.
 TF32_UNIT = 2.0**-11
 

@@ -44,3 +44,18 @@ def loop_sum(x):
     for term in x[1:]:
         sums.append(sums[-1] + term)
     return torch.stack(sums)
+
+
+def block_scan(x, block):
+    """Along the rows, in the type of `x`, as PyTorch's on a GPU. The carry joins a block's first
+    term. Then runs of 1, 2, 4... terms are paired, and the second gains the first's last sum."""
+    sums, carry = [], torch.zeros_like(x[:, 0])
+    for terms in torch.nn.functional.pad(x, (0, -x.shape[1] % block)).split(block, 1):
+        part = terms.clone()
+        part[:, 0] += carry
+        for level in range(block.bit_length() - 1):
+            pairs = part.view(len(x), -1, 2, 1 << level)
+            pairs[:, :, 1] += pairs[:, :, 0, -1:]
+        sums.append(part)
+        carry = part[:, -1]
+    return torch.cat(sums, 1)[:, : x.shape[1]]

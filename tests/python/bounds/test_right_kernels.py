@@ -5,7 +5,7 @@ import torch
 from torch.nn import functional
 
 from . import hardware
-from .support import answer_of, judge, untraced
+from .support import answer_of, judge, untraced, whole
 
 
 def check(reference, inputs, right, error, **options):
@@ -115,3 +115,22 @@ def test_a_loud_row_does_not_hide_an_error_in_a_quiet_one(dim, device):
     assert judge(given, got.movedim(0, dim)).passes
     got[0] *= 1.0001
     assert judge(given, got.movedim(0, dim)).apart > 1
+
+
+@pytest.mark.parametrize("make", [torch.rand, torch.randn])
+def test_a_long_scan_in_16_bits_goes_by_blocks_and_may_lose_none(make, device):
+    x, reference = make(4, 32767).bfloat16(), lambda x: x.cumsum(1)
+    got, given = hardware.block_scan(x, 1024), answer_of(reference, x, accuracy="bf16")
+    assert not judge(answer_of(reference, x), got).passes
+    assert judge(given, got).passes
+    assert judge(given, x.float().cumsum(1).bfloat16()).passes
+    lacking = x.index_fill(1, torch.arange(1024, 2048), 0)
+    for wrong in (torch.zeros_like(x), got - x, hardware.block_scan(lacking, 1024)):
+        assert not judge(given, wrong).passes
+    check(reference, [x], [got], -0.5, accuracy="bf16")
+
+
+@pytest.mark.parametrize("make", [torch.rand, torch.randn])
+def test_the_bound_of_a_long_scan_in_16_bits_is_well_below_its_values(make, device):
+    given = answer_of(lambda x: x.cumsum(1), make(4, 32768).bfloat16(), accuracy="bf16")
+    assert whole(given, "bound").mean() < whole(given, "value").abs().mean() / 4

@@ -9,7 +9,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from ..formats import underflow, unit
+from ..formats import ROUNDING_RMS, underflow, unit
 from ..tracked import ALONE, CEILING, RANDOM, Key, Kind, Parts, Tracked, nan_to
 from .elementwise import repeating_dims, with_own_error
 from .summation import SUM_UNITS
@@ -19,6 +19,11 @@ from .summation import SUM_UNITS
 STORED_STEPS = 4
 # Tensor cores can keep a float16 sum, which each instruction rounds after adding this many terms.
 INSTRUCTION_TERMS = 16
+# A scan may round at every step up to the first of these over u terms: 1,024 in bfloat16. A longer
+# one would lose most of its terms, so it goes by blocks, of which it has at most the second over u.
+SERIAL_LOSS, BLOCKS_LOSS = 4, 1 / 8
+# The errors of such a row are one random walk, and not a new draw for each of its many elements.
+WALK_SIGMAS = 7
 
 
 def held(y: Tracked, operands: Sequence[Tracked], dtype: torch.dtype | None) -> Tracked:
@@ -52,19 +57,48 @@ def held_sum(
     return replace(y, parts=parts)
 
 
+def scan_block(length: int, dim: int, dtype: torch.dtype) -> int:
+    """How many terms a scan in `dtype` joins in one tree, before it carries their total on.
+
+    PyTorch's takes them one by one along any dimension but the last, which is -1.
+    """
+    if dim != -1 or length * unit(dtype) <= SERIAL_LOSS:
+        return 1
+    return 1 << math.ceil(math.log2(length * unit(dtype) / BLOCKS_LOSS))
+
+
+def carry_steps(sums: Tensor, dim: int, block: int) -> tuple[Tensor, Tensor]:
+    """Where a scan rounds the value that it carries on, and what it adds to that there.
+
+    At worst the carry joins a block's first term, and so passes through each level of its tree.
+    """
+    places = torch.arange(sums.shape[dim], device=sums.device)
+    count = places % block + 1
+    rounds = (count & (count - 1) == 0).view(-1, *[1] * (-1 - dim))
+    from_zero = torch.cat([torch.zeros_like(sums.narrow(dim, 0, 1)), sums], dim)
+    before = from_zero.index_select(dim, places + 1 - (count + 1) // 2)
+    return rounds, torch.where(rounds, sums - before, 0)
+
+
 def held_scan(
     y: Tracked, terms: Tensor, following: Tensor, dim: int, dtype: torch.dtype | None
 ) -> Tracked:
-    """A running sum that is rounded at every step. `following` is the size of each next term."""
-    if dtype is None:
+    """A running sum that is held in `dtype`. `following` is the size of each next term."""
+    if dtype is None or not terms.numel():
         return y
-    u, size, along = unit(dtype), y.value.abs(), frozenset({dim})
-    variance = (size.square().cumsum(dim) + following.square()).mul_((SUM_UNITS * u) ** 2)
+    u, size, block = unit(dtype), y.value.abs(), scan_block(terms.shape[dim], dim, dtype)
+    rounds, added = carry_steps(y.value, dim, block)
+    squares = torch.where(rounds, size.square(), 0).cumsum(dim).add_(following.square())
+    # Each level of a tree rounds the sums of its branches, and a result's own way off the carry's.
+    levels = math.log2(block)
+    if levels:
+        squares += (terms.square().cumsum(dim) + size.cummax(dim).values.square()) * levels
+    variance = squares.mul_(((WALK_SIGMAS * ROUNDING_RMS if levels else SUM_UNITS) * u) ** 2)
     # No partial sum, in any order, exceeds the sum of the terms' sizes.
     worst = terms.abs().cumsum(dim).cumsum(dim).add_(following).mul_(u)
-    # A term below half an ulp of the running value is lost whole, and such losses need not cancel.
-    lost = torch.where(terms.abs() <= u * size, terms, 0).cumsum(dim).abs_()
+    # What is below half an ulp of the running value is lost whole, and such losses need not cancel.
+    lost = torch.where(added.abs() <= u * size, added, 0).cumsum(dim).abs_()
     parts = Parts(y.parts)
-    parts.add(Key(Kind.RANDOM, along), nan_to(variance, math.inf))
+    parts.add(Key(Kind.RANDOM, frozenset({dim})), nan_to(variance, math.inf))
     parts.add(CEILING, nan_to(worst, math.inf))
     return replace(y, parts=parts).with_jump(nan_to(lost, math.inf))
