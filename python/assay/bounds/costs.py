@@ -56,7 +56,9 @@ def excess(graph: Graph, device: torch.device) -> float:
     return (sum(map(_elements, graph.nodes)) + outputs) / _budget(device)
 
 
-def first_rows(graph: Graph, inputs: Sequence[Tensor], device: torch.device) -> list[Tensor] | None:
+def first_rows(
+    graph: Graph, inputs: Sequence[Tensor], device: torch.device, *, whole_fits: bool
+) -> list[Tensor] | None:
     """The inputs, cut down to a size that is cheap to sample, if the largest output allows it."""
     whole, options = excess(graph, device), []
     largest = max(graph.outputs, key=lambda ref: ref.numel)
@@ -67,7 +69,7 @@ def first_rows(graph: Graph, inputs: Sequence[Tensor], device: torch.device) -> 
             options.append((whole * rows / split.rows + uncut / _budget(device), first))
     # The leading dimension is the likeliest to be a batch, which a reference lets change.
     enough = min(MOST_EXCESS, 4 * max(1, min((cost for cost, _ in options), default=0)))
-    if whole <= min(MOST_EXCESS, enough):
+    if whole_fits and whole <= min(MOST_EXCESS, enough):
         return None  # all of it costs little more
     return next((first for cost, first in options if cost <= enough), None)
 

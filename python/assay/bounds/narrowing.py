@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from ..tracing import Part, TooLarge
+from ..tracing.accuracy import HELD_TYPES
 from ..tracing.formats import unit
 from ..tracing.graph import Graph
 from ..tracing.memory import available_bytes
@@ -71,7 +72,12 @@ class Narrowing:
         cheap = self._excess <= 1
         if not cheap and self._first_rows is not None and _agrees(part, self._first_rows[at]):
             sampled = self._first_rows[at]
-            wants_whole = _ratio(bound, sampled) > DEAR_RATIO
+            # A 16-bit class leaves single elements so much room that the other rows need the
+            # tests of all together too.
+            held = HELD_TYPES[self._accuracy] is not None and self._excess <= MOST_EXCESS
+            wants_whole = _ratio(bound, sampled) > DEAR_RATIO or (
+                held and self._looks_wide(part, bound)
+            )
         else:
             wants_whole = self._excess <= MOST_EXCESS or self._looks_wide(part, bound)
         if wants_whole and self._whole is not None:
@@ -92,7 +98,8 @@ class Narrowing:
 
     @functools.cached_property
     def _first_rows(self) -> list[Sampled] | None:
-        inputs = first_rows(self._graph, self._reference.inputs, self._reference.device)
+        given, device = self._reference.inputs, self._reference.device
+        inputs = first_rows(self._graph, given, device, whole_fits=self.fits())
         try:
             return self._sample(replace(self._reference, inputs=inputs)) if inputs else None
         except Exception:  # the reference has its sizes written into it

@@ -4,7 +4,7 @@ import math
 
 import pytest
 import torch
-from assay.bounds import NoBoundError, answer, costs
+from assay.bounds import NoBoundError, answer, costs, narrowing
 from torch.nn import functional
 
 from .support import answer_of, eager, judge, untraced, whole
@@ -140,6 +140,16 @@ def test_a_large_output_is_tested_on_its_first_rows(monkeypatch, device):
     assert judge(given, x.bfloat16()).passes
     assert not judge(given, (x.view(torch.int32) & -65536).view(x.dtype)).passes
     assert rows.count(256) == 1  # the trace
+
+
+def test_the_first_rows_are_tested_where_a_cheap_whole_has_no_room(monkeypatch, device):
+    monkeypatch.setattr(costs, "CPU_ELEMENTS", 2**14)
+    monkeypatch.setattr(costs, "GPU_ELEMENTS", 2**14)
+    monkeypatch.setattr(narrowing, "available_bytes", lambda device: 0)
+    x = torch.randn(16, 1024)
+    given = answer_of(lambda x: x.bfloat16(), x)
+    assert judge(given, x.bfloat16()).passes
+    assert not judge(given, (x.view(torch.int32) & -65536).view(x.dtype)).passes
 
 
 def test_moved_data_and_special_values_are_exact(device):

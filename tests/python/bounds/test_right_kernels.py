@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+from assay.bounds import costs
 from torch.nn import functional
 
 from . import hardware
@@ -44,16 +45,31 @@ def test_fp8_tensor_cores_may_keep_few_bits(device):
     check(reference, [a, b, scales], [hardware.fp8_product(a, b, scales)], 0.03)
 
 
+def attention(q, k, v, dy):
+    leaves = [x.requires_grad_() for x in (q, k, v)]
+    y = functional.scaled_dot_product_attention(*leaves, is_causal=True)
+    return y, *torch.autograd.grad(y, leaves, dy)
+
+
 @pytest.mark.parametrize("sharpness", [1, 8])
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
 def test_flash_attention_and_its_gradients_pass(dtype, sharpness, device):
-    def reference(q, k, v, dy):
-        leaves = [x.requires_grad_() for x in (q, k, v)]
-        y = functional.scaled_dot_product_attention(*leaves, is_causal=True)
-        return y, *torch.autograd.grad(y, leaves, dy)
-
     inputs = [torch.randn(1, 2, 96, 32).mul(size).to(dtype) for size in (sharpness, 1, 1, 1)]
-    check(reference, inputs, hardware.flash_attention(*inputs), 0.05)
+    check(attention, inputs, hardware.flash_attention(*inputs), 0.05)
+
+
+def test_a_16_bit_class_holds_the_last_head_of_attentions_gradients(monkeypatch, device):
+    monkeypatch.setattr(costs, "CPU_ELEMENTS", 2**17)
+    monkeypatch.setattr(costs, "GPU_ELEMENTS", 2**17)
+    inputs = list(torch.randn(4, 1, 8, 128, 32).bfloat16())
+    given = answer_of(lambda *x: attention(*x)[1:], *inputs, accuracy="bf16")
+    _, dq, dk, dv = hardware.flash_attention(*inputs)
+    assert judge(given, [dq, dk, dv]).passes
+    scaled, short = dq.clone(), dk.clone()
+    scaled[:, -1] *= 1.15
+    short[:, -1, -1] = 0
+    assert not judge(given, [scaled, dk, dv]).passes
+    assert not judge(given, [dq, short, dv]).passes
 
 
 @pytest.mark.parametrize(
