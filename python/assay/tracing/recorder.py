@@ -15,7 +15,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from .graph import Arguments, Graph, Node, Ref, bind, leaves, name_of, replace
-from .refusals import NoRule, Random
+from .refusals import NoRule
 
 aten = torch.ops.aten
 # Carries out an operation by others, or returns NotImplemented to have it recorded as it is.
@@ -143,7 +143,7 @@ class Recorder(TorchDispatchMode):
             for ref in node.outputs
         )
         if any(node.is_random for node in part.nodes):
-            raise Random("the reference cannot be traced: it branches on a random number")
+            raise NoRule("the reference cannot be traced: it branches on a random number")
         if rounded or any(self._storages[ref] in self._written for ref in refs):
             raise NoRule(
                 "the reference cannot be traced: it turns a computed tensor into a Python number, "

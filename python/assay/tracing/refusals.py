@@ -7,10 +7,6 @@ class NoRule(Exception):  # noqa: N818
     """The reference uses an operation whose error is not known, or cannot be traced."""
 
 
-class Random(NoRule):
-    """The reference draws random numbers, so it has no one true value."""
-
-
 class TooLarge(Exception):  # noqa: N818
     """The work does not fit in memory, even in pieces."""
 

@@ -23,7 +23,7 @@ from . import attention, decompositions
 from .exactness import exact_refs
 from .graph import Graph, Ref, invoke, leaves, replace
 from .recorder import Recorder, StandIns
-from .refusals import NoRule, Random
+from .refusals import NoRule
 from .rules import RULES
 
 # PyTorch's decompositions may work in place, so the last two passes may need repeating.
@@ -124,7 +124,7 @@ def _lowered(graph: Graph) -> Graph:
 
 def _check_rules(graph: Graph) -> None:
     if random := next((node for node in graph.nodes if node.is_random), None):
-        raise Random(f"no rule for {random.name}: its result is random. Is a module not in eval()?")
+        raise NoRule(f"no rule for {random.name}: its result is random. Is a module not in eval()?")
     exact = exact_refs(graph)
     for node in graph.nodes:
         if node.name == "assay::bits" and node.args["self"] not in exact:

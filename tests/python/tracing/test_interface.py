@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 import torch
-from assay.tracing import NoRule, Random, Traced, solve
+from assay.tracing import NoRule, Traced, solve
 from torch import Tensor, nn
 
 from .support import U, bound_of, eager_uses, used
@@ -129,12 +129,9 @@ def test_empty_and_single_elements(shape: tuple[int, int]) -> None:
     assert eager_uses(reference, torch.randn(shape)) <= 1
 
 
-def test_randomness_is_told_apart_by_its_type() -> None:
-    with pytest.raises(Random):
+def test_randomness_is_named_before_a_missing_rule() -> None:
+    with pytest.raises(NoRule, match="is random"):
         Traced(lambda x: x.lgamma() + torch.rand(3), [torch.ones(3)])
-    with pytest.raises(NoRule) as refusal:
-        Traced(torch.lgamma, [torch.ones(3)])
-    assert not isinstance(refusal.value, Random)
 
 
 def by_backward(x: Tensor, dy: Tensor) -> Tensor:
