@@ -11,6 +11,7 @@ from __future__ import annotations
 import argparse
 import copy
 import json
+import math
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -65,35 +66,52 @@ def right_verdict(referee: Referee, answer: Any) -> Row:
     return {**row, "reason": verdict.get("reason", "")[:200]}
 
 
-def trial(problem: ModelProblem, dtype: Any, init: str, options: argparse.Namespace) -> Row:
+def built(
+    problem: ModelProblem, dtype: Any, init: str, options: argparse.Namespace, batch: int | None
+) -> tuple[Any, list[Any]]:
     params: dict[str, Any] = {one.name: one.default for one in problem.parameters}
     for name, size in params.items():
         if isinstance(size, int):
-            most = MOST_BATCH if name == "batch_size" else options.most_size
+            most = batch if batch and name == "batch_size" else options.most_size
             params[name] = min(size, most or size)
     params.update(dtype=dtype, init=init)
     torch.manual_seed(0)
-    model = problem.build(None, params, options.device)
-    inputs = list(problem.make_inputs(**params).values())
+    return problem.build(None, params, options.device), list(problem.make_inputs(**params).values())
+
+
+def units_apart(answer: Any, right: Any) -> float:
+    """The root mean square of the difference, over that of `right`, in u of its type."""
+    share = (answer.float() - right.float()).norm() / right.float().norm()
+    return float(share / (torch.finfo(right.dtype).eps / 2 if right.is_floating_point() else 1))
+
+
+def trial(problem: ModelProblem, dtype: Any, init: str, options: argparse.Namespace) -> Row:
+    set_precision(tf32=False)
+    model, inputs = built(problem, dtype, init, options, MOST_BATCH)
+    try:
+        eager = coarsened(model, inputs, lambda x: x)
+    except (torch.OutOfMemoryError, NotImplementedError):
+        raise
+    except RuntimeError:  # its shapes fit each other only at its own batch
+        model, inputs = built(problem, dtype, init, options, None)
+        eager = coarsened(model, inputs, lambda x: x)
 
     def reference(*given: Any) -> dict[str, Any]:
         rest = iter(given)
         return {"out": run_model(model, *(next(rest) if torch.is_tensor(x) else x for x in inputs))}
 
-    set_precision(tf32=False)
     referee = Referee(reference, [x for x in inputs if torch.is_tensor(x)], device=options.device)
-    eager = coarsened(model, inputs, lambda x: x)
     right = {"eager": right_verdict(referee, eager)}
     if options.compile:
         torch.compiler.reset()
         compiled = run_model(torch.compile(copy.deepcopy(model)), *copy.deepcopy(inputs))
         right["compiled"] = right_verdict(referee, compiled)
-    wrong = {
-        name: referee.judge({"out": answer})["status"]
-        for name, answer in wrong_answers(model, inputs, eager, dtype != torch.float32)
-        if not torch.equal(answer.nan_to_num(), eager.nan_to_num())
-    }
-    return {"right": right, "wrong": wrong}
+    wrong, off = {}, {}
+    for name, answer in wrong_answers(model, inputs, eager, dtype != torch.float32):
+        if not torch.equal(answer.nan_to_num(), eager.nan_to_num()):
+            wrong[name] = referee.judge({"out": answer})["status"]
+            off[name] = units_apart(answer, eager)
+    return {"right": right, "wrong": wrong, "off": off}
 
 
 def read(log: Path) -> dict[tuple[str, str], Row]:
@@ -133,15 +151,21 @@ def sum_up(dtype: str, rows: list[Row]) -> None:
             print(f"  unjudged: {file}: {reason}")
             continue
         judged += 1
-        rights = (pair for one in usable for pair in one["right"].items())
+        rights = [pair for one in usable for pair in one["right"].items()]
+        rights.sort(key=lambda pair: pair[1].get("as_bf16") != "pass")  # the worse one stands
         for name, verdict in {name: v for name, v in rights if v["status"] == "wrong"}.items():
             outcome = "passes only as bf16" if verdict["as_bf16"] == "pass" else "is rejected"
             rejected[f"{name} {outcome}"] += 1
             print(f"  {name} {outcome}: {file}: {verdict['reason']}")
-        wrongs = [pair for one in usable for pair in one["wrong"].items()]
-        caught += [status == "wrong" for _, status in wrongs]
-        if missed := sorted({name for name, status in wrongs if status != "wrong"}):
-            print(f"  missed: {file}: {', '.join(missed)}")
+        caught += [status == "wrong" for one in usable for status in one["wrong"].values()]
+        missed = [
+            f"{name}, {one.get('off', {}).get(name, math.nan):.3g}u from eager"
+            for one in usable
+            for name, status in one["wrong"].items()
+            if status != "wrong"
+        ]
+        if missed:
+            print(f"  missed: {file}: {'; '.join(missed)}")
     rejections = ", ".join(f"{what} on {count}" for what, count in sorted(rejected.items()))
     print(
         f"{dtype}: {judged} of {len(rows)} judged, {sum(caught)} of {len(caught)} wrong answers "
