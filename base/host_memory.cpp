@@ -1,6 +1,7 @@
 #include "base/host_memory.hpp"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -91,6 +92,23 @@ std::shared_ptr<std::byte> allocate_host(std::int64_t bytes) {
   // With small pages, first touching an array costs more than most kernels on it.
   if (large) madvise(memory, bytes, MADV_HUGEPAGE);
   return {static_cast<std::byte*>(memory), std::free};
+}
+
+MemoryCeiling::MemoryCeiling() {
+  rlimit limit{};
+  getrlimit(RLIMIT_DATA, &limit);
+  before_ = limit.rlim_cur;
+  const double used = 1024 * read_number("/proc/self/status", "VmData:").value_or(kUnlimited);
+  const double ceiling = used + available_host_bytes() / 2;
+  if (ceiling < static_cast<double>(before_)) limit.rlim_cur = static_cast<rlim_t>(ceiling);
+  setrlimit(RLIMIT_DATA, &limit);
+}
+
+MemoryCeiling::~MemoryCeiling() {
+  rlimit limit{};
+  getrlimit(RLIMIT_DATA, &limit);
+  limit.rlim_cur = before_;
+  setrlimit(RLIMIT_DATA, &limit);
 }
 
 void parallel_fill(void* target, std::uint8_t byte, std::int64_t bytes) {

@@ -16,6 +16,19 @@ void require_host_memory(double bytes, std::string_view what);
 // Undefined bytes aligned to 256, never null. Throws OutOfMemory.
 std::shared_ptr<std::byte> allocate_host(std::int64_t bytes);
 
+// While one exists, this process can take only half of the memory that is available. An allocation
+// past that fails, where the system might have granted it and then killed the process.
+class MemoryCeiling {
+ public:
+  MemoryCeiling();
+  MemoryCeiling(const MemoryCeiling&) = delete;
+  MemoryCeiling& operator=(const MemoryCeiling&) = delete;
+  ~MemoryCeiling();
+
+ private:
+  std::uint64_t before_ = 0;
+};
+
 void parallel_fill(void* target, std::uint8_t byte, std::int64_t bytes);
 void parallel_copy(void* target, const void* source, std::int64_t bytes);
 

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "bench/kernel_trace.hpp"
 #include "bench/timing.hpp"
+#include "validate/probes/search.hpp"
 
 namespace assay {
 namespace {
@@ -33,43 +34,43 @@ void skip_if_too_large(Assignment& assignment, const Executor& gpu, const Witnes
                   witness);
 }
 
-void validate_each(Examination& examination, const Assignment& assignment) {
+Candidate validated(Examination& examination, const VariantId& id) {
   constexpr double kRecheckBudgetS = 2;
-  for (const VariantId& id : assignment.variants) {
-    Candidate candidate = examination.admit(id);
-    if (!assignment.sanitize) {
-      examination.recheck(candidate, kRechecks, kRecheckBudgetS);
-      examination.check(candidate, Activity::kLaunching, "running a later launch", kGatedCheck,
-                        true);
-    }
-    examination.report(candidate);
-  }
+  Candidate candidate = examination.admit(id);
+  if (examination.assignment().sanitize) return candidate;
+  examination.recheck(candidate, kRechecks, kRecheckBudgetS);
+  examination.check(candidate, Activity::kLaunching, "running a later launch", kGatedCheck, true);
+  return candidate;
 }
 
-// Interleaving needs every variant's memory at once. Where that is too much, those that fit are
-// timed first and the rest follow.
-void time_together(Examination& examination, const Assignment& assignment, const Sampling& sampling,
-                   const GpuMonitor* monitor) {
+// Interleaving samples, and solving each probe once, needs every variant's memory at once. Where
+// that is too much, those that fit go first and the rest follow.
+void examine_together(Examination& examination, const std::optional<Sampling>& sampling,
+                      const GpuMonitor* monitor) {
+  const Assignment& assignment = examination.assignment();
   std::vector<Candidate> ready;
-  const auto time_ready = [&] {
-    time_candidates(examination, ready, sampling, monitor);
-    for (Candidate& candidate : ready) examination.report(candidate);
+  const auto admit = [&](const VariantId& id) {
+    return sampling ? admit_for_timing(examination, id, *sampling) : validated(examination, id);
+  };
+  const auto conclude_ready = [&] {
+    if (sampling) time_candidates(examination, ready, *sampling, monitor);
+    Search(examination).probe_and_report(ready);
     ready.clear();
   };
   for (const VariantId& id : assignment.variants) {
-    Candidate candidate = admit_for_timing(examination, id, sampling);
+    Candidate candidate = admit(id);
     if (candidate.result.mishap == Mishap::kOutOfMemory && !ready.empty()) {
       candidate.trial.reset();
-      time_ready();
-      candidate = admit_for_timing(examination, id, sampling);
+      conclude_ready();
+      candidate = admit(id);
     }
-    if (candidate.passing()) {
+    if (candidate.passing() && (sampling || assignment.probing.depth != Probing::Depth::kNone)) {
       ready.push_back(std::move(candidate));
     } else {
       examination.report(candidate);
     }
   }
-  time_ready();
+  conclude_ready();
 }
 
 }  // namespace
@@ -92,11 +93,7 @@ std::vector<CaseResult> examine(Assignment assignment, const std::optional<Sampl
     skip_for_memory(assignment, std::nullopt, error.what(), keeping);
     return results;
   }
-  if (sampling) {
-    time_together(*examination, assignment, *sampling, machine.monitor());
-  } else {
-    validate_each(*examination, assignment);
-  }
+  examine_together(*examination, sampling, machine.monitor());
   return results;
 }
 

@@ -43,6 +43,10 @@ void declare_workload(Arguments& arguments, WorkloadOptions& options) {
                     "Limit on one launch or preparation of a variant");
 }
 
+void declare_probes(Arguments& arguments, WorkloadOptions& options) {
+  arguments.flag("--no-probes", options.no_probes, "Check only the given input, and say so");
+}
+
 void declare_selectors(Arguments& arguments, WorkloadOptions& options) {
   arguments.list("SELECTOR", "", options.request.selectors,
                  "problem or problem/variant, with * wildcards");
@@ -53,6 +57,7 @@ void declare_timing(Arguments& arguments, TimingOptions& options) {
   arguments.choice("--suite", {"smoke", "standard", "full"}, options.suite,
                    "The sizes to run (default standard)");
   declare_workload(arguments, options);
+  declare_probes(arguments, options);
   arguments.text("--out", "DIR", options.out, "Default: a new folder under results/");
   arguments.flag("--overwrite", options.overwrite,
                  "Replace the run that DIR holds, and files in the way");

@@ -11,6 +11,8 @@ Action define(Arguments& arguments) {
   auto options = std::make_shared<ValidateOptions>();
   declare_selectors(arguments, *options);
   declare_workload(arguments, *options);
+  declare_probes(arguments, *options);
+  arguments.text("--probe", "FILE", options->probe, "Try only the probe that a failure saved");
   arguments.flag("--sanitize", options->sanitize, "Also run the GPU cases under compute-sanitizer");
   arguments.text("--export", "DIR", options->export_to,
                  "Write the inputs as case folders, and run nothing");

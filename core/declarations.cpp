@@ -1,6 +1,7 @@
 #include "core/declarations.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "assay/error.hpp"
 #include "base/format.hpp"
@@ -31,6 +32,16 @@ void check_array(const Problem& problem, const ArraySpec& array) {
   if (!array.element.same_as.empty()) find_param(problem.params, array.element.same_as);
   if (choices.empty() || !std::ranges::all_of(choices, is_type)) {
     throw InputError(fmt::format("'{}' is not a choice of element types", array.element.param));
+  }
+}
+
+void check_domain(const Problem& problem) {
+  for (const auto& [name, domain] : problem.domain) {
+    const auto array = std::ranges::find(problem.arrays, name, &ArraySpec::name);
+    if (array == problem.arrays.end() || !array->is_input())
+      throw InputError(fmt::format("its domain names '{}', which is no input", name));
+    if (std::isunordered(domain.low, domain.high) || domain.low > domain.high)
+      throw InputError(fmt::format("the domain of '{}' holds no value", name));
   }
 }
 
@@ -82,6 +93,7 @@ void check_arrays(const Problem& problem) {
     check_array(problem, array);
   }
   check_table(problem);
+  check_domain(problem);
   complete_params(problem, {});
 }
 

@@ -152,6 +152,11 @@ std::string code_of(const Problem& problem) {
   return entry != nullptr ? entry->code : "";
 }
 
+std::shared_ptr<const Prober> own_prober_of(const Problem& problem) {
+  const RegisteredProblem* entry = entry_of(problem);
+  return entry != nullptr ? entry->prober : nullptr;
+}
+
 const Solver* solver_of(const Problem& problem) {
   const RegisteredProblem* entry = entry_of(problem);
   return entry != nullptr && entry->solver ? &*entry->solver : nullptr;
@@ -210,8 +215,10 @@ void check_registry() {
             ? ""
             : fmt::format(" {} {}", variant.tuning, static_cast<int>(variant.version));
     claim_name(taken, "variant", variant.problem + "/", variant.name, suffix);
-    with_context(fmt::format("the variant '{}'", variant.name),
-                 [&] { find_accuracy(entry_named(variant.problem).problem, variant.accuracy); });
+    with_context(fmt::format("the variant '{}'", variant.name), [&] {
+      find_accuracy(entry_named(variant.problem).problem, variant.accuracy);
+      check_assumptions(variant.assumes);
+    });
   }
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "assay/register.hpp"
+#include "core/prober.hpp"
 #include "core/variant_id.hpp"
 
 namespace assay {
@@ -14,6 +15,7 @@ namespace assay {
 struct RegisteredVariant : KnownVariant {
   std::string tuning;
   Version version = Version::kBoth;
+  bool is_python = false;
 
   VariantId id() const { return {name, tuning, version}; }
   // Empty if it takes the workload.
@@ -47,6 +49,7 @@ struct RegisteredProblem {
   std::string code;  // a digest of it, for the store of references; empty if it cannot be stored
   bool may_repeat = false;  // its file is loaded once for each setting or version
   std::optional<Solver> solver;
+  std::shared_ptr<const Prober> prober;  // null for the one that goes by Problem::domain
 };
 
 struct Registered {
@@ -70,6 +73,7 @@ std::vector<const Problem*> all_problems();
 const Problem* old_version_of(const Problem& problem);
 std::string code_of(const Problem& problem);
 const Solver* solver_of(const Problem& problem);  // null for most
+std::shared_ptr<const Prober> own_prober_of(const Problem& problem);
 
 std::vector<const RegisteredVariant*> variants_of(const Problem& problem);  // without mutants
 std::vector<const RegisteredVariant*> mutants_of(const Problem& problem);

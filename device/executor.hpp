@@ -15,6 +15,15 @@ namespace assay {
 
 using Block = std::shared_ptr<std::byte>;
 
+constexpr std::int64_t kLeastMoatBytes = 64 << 20;
+
+// Memory with unmapped addresses before and after it, for its own length and kLeastMoatBytes more.
+// So a 32-bit offset that wraps lands there too.
+struct Island {
+  Block block;
+  std::int64_t bytes = 0;  // a whole number of pages
+};
+
 struct Timeline {
   std::vector<double> marks_s;  // since the first mark
   bool gate_timed_out = false;
@@ -34,6 +43,8 @@ class Executor {
   virtual std::int64_t cache_bytes() const = 0;
   // Throws OutOfMemory with the size.
   virtual Block allocate(std::int64_t bytes) = 0;
+  // At least `bytes`, of zeros. On the host they take no room until they are written.
+  virtual Island allocate_apart(std::int64_t bytes) = 0;
   // For one variant. With `default_stream`, stream() is the default one during its turns.
   virtual std::unique_ptr<Tenancy> make_tenancy(bool default_stream) = 0;
 

@@ -7,6 +7,7 @@
 #include "base/format.hpp"
 #include "base/host_memory.hpp"
 #include "device/executor.hpp"
+#include "device/gpu_island.hpp"
 #include "device/gpu_kernels.hpp"
 #include "device/gpu_memory.hpp"
 #include "device/gpu_tenancy.hpp"
@@ -53,6 +54,9 @@ class GpuExecutor final : public Executor {
 
   double free_bytes() const override { return gpu_free_bytes(); }
   Block allocate(std::int64_t bytes) override { return gpu_allocate(bytes); }
+  Island allocate_apart(std::int64_t bytes) override {
+    return gpu_allocate_apart(gpu_index(), bytes);
+  }
 
   std::unique_ptr<Tenancy> make_tenancy(bool default_stream) override {
     return std::make_unique<GpuTenancy>(premises_, default_stream);

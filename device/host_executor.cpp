@@ -1,11 +1,15 @@
 // The host as an Executor.
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "assay/error.hpp"
+#include "base/format.hpp"
 #include "base/host_memory.hpp"
 #include "base/stopwatch.hpp"
+#include "base/text.hpp"
 #include "device/executor.hpp"
 
 namespace assay {
@@ -29,6 +33,23 @@ class HostExecutor final : public Executor {
   }
 
   Block allocate(std::int64_t bytes) override { return allocate_host(bytes); }
+
+  Island allocate_apart(std::int64_t bytes) override {
+    const std::int64_t page = sysconf(_SC_PAGESIZE);
+    const std::int64_t mapped = std::max<std::int64_t>((bytes + page - 1) / page, 1) * page;
+    const std::int64_t moat = mapped + kLeastMoatBytes;
+    const std::int64_t whole = mapped + 2 * moat;
+    void* start =
+        mmap(nullptr, whole, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start != MAP_FAILED) {
+      const Block block(static_cast<std::byte*>(start) + moat,
+                        [start, whole](std::byte*) { munmap(start, whole); });
+      madvise(block.get(), mapped, MADV_HUGEPAGE);
+      if (mprotect(block.get(), mapped, PROT_READ | PROT_WRITE) == 0) return {block, mapped};
+    }
+    throw OutOfMemory(
+        fmt::format("cannot map {} of host memory", format_bytes(static_cast<double>(bytes))));
+  }
 
   std::unique_ptr<Tenancy> make_tenancy(bool /*default_stream*/) override {
     return std::make_unique<Tenancy>(true);

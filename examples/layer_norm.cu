@@ -41,7 +41,7 @@ Launch prepare(Bind& bind) {
   return [rows, columns = bind.params().integer("columns"), x = bind.array<float>("x"),
           weight = bind.array<float>("weight"), bias = bind.array<float>("bias"),
           out = bind.array<float>("out")](Stream stream) {
-    normalise_row<<<rows, kThreads, 0, stream>>>(x, weight, bias, out, columns);
+    if (rows > 0) normalise_row<<<rows, kThreads, 0, stream>>>(x, weight, bias, out, columns);
   };
 }
 

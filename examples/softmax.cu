@@ -56,6 +56,7 @@ const Register problem{Problem{
         {.smoke = {{"rows=7 dtype=float32,bfloat16"}},
          .standard = {{"dtype=float32,bfloat16"}},
          .awkward = {{"rows=1,5 columns=1,2,31,32,33,1023,1025,8191 dtype=float32,bfloat16"}}},
+    .domain = {{"x", {-1e4, 1e4}}},
 }};
 
 // The variants: a warp or a block to a row.

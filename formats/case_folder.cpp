@@ -106,15 +106,19 @@ void write_case_folder(const fs::path& folder, const Workload& workload, std::st
 }
 
 std::vector<fs::path> files_of_case(const fs::path& folder) {
+  std::vector<fs::path> of_probe;
+  if (std::error_code ignored; exists(folder / kProbeFileName, ignored))
+    of_probe = {folder / kReproduceName, folder / kProbeFileName};
   std::vector<fs::path> files;
   try {
     for (const fs::path name : read_case_file(folder).files) {
       if (name.is_relative() && std::ranges::count(name, "..") == 0) files.push_back(folder / name);
     }
   } catch (const InputError&) {
-    return {};
+    return of_probe;
   }
   if (files.empty()) files = arrays_of_unlisted(folder);
+  files.insert(files.end(), of_probe.begin(), of_probe.end());
   files.push_back(folder / "case.json");
   return files;
 }

@@ -11,6 +11,10 @@
 
 namespace assay {
 
+// What the folder of a failed probe has too. It has nothing else if the input is large.
+constexpr const char* kProbeFileName = "probe.json";
+constexpr const char* kReproduceName = "reproduce.py";
+
 struct CaseFolder {
   Workload workload;
   std::string accuracy;  // a class of the problem; empty for its first

@@ -5,7 +5,10 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "formats/case_folder.hpp"
 #include "reports/kernel_time.hpp"
+#include "reports/reproduce.hpp"
+#include "reports/standings.hpp"
 #include "results/doubts.hpp"
 
 namespace assay {
@@ -58,6 +61,7 @@ void add_flags(SharedNotes& notes, const Entry& entry, const std::string& varian
     notes.add("warning", warning, entry.series_label.empty() ? variant : entry.series_label);
   }
   for (const std::string& warning : case_warnings(*entry.context, result)) add("warning", warning);
+  if (entry.context->no_probes) add("no probes", "only the given input was checked");
   if (!result.plain_tolerance.empty()) add("plain tolerance", result.plain_tolerance);
   if (result.bound_kind == "statistical")
     add("statistical bound", "it assumes that terms are summed in no adversarial order");
@@ -68,8 +72,6 @@ void add_flags(SharedNotes& notes, const Entry& entry, const std::string& varian
     add("cached", fmt::format("{} is under twice the cache, so shares can pass 100%",
                               format_bytes(result.working_set_bytes)));
   }
-  if (result.layout == "returned")
-    add("returned outputs", "guard zones cannot cover memory that a variant allocates itself");
   if (is_bound_by_launches(*entry.context, result))
     add("bound by launches", "for over a fifth of the time, no kernel is running");
   if (kernel_time_exceeds_time(*entry.context, result))
@@ -80,26 +82,41 @@ void add_flags(SharedNotes& notes, const Entry& entry, const std::string& varian
 
 }  // namespace
 
+std::string saved_text(const CaseResult& result) {
+  if (!result.saved_probe) return "saved to " + result.saved_to;
+  return "repeat: python " + for_the_shell(result.saved_to + "/" + kReproduceName);
+}
+
 std::vector<Cell> table_notes(std::span<const Entry> entries) {
   SharedNotes flags;
   SharedNotes skips;
-  std::set<std::string> variants;
+  std::vector<std::string> variants;
+  std::map<std::string, Standings> standings;
   for (const Entry& entry : entries) {
     const std::string variant = entry.in_series(entry.result->variant);
-    variants.insert(variant);
+    if (!standings.contains(variant)) variants.push_back(variant);
+    merge_standings(standings[variant], entry.result->probes);
     add_flags(flags, entry, variant);
     const Verdict& verdict = entry.result->verdict;
     if (verdict.status == Status::kSkipped) skips.add("skipped", verdict.reason, variant);
   }
+  SharedNotes probes;
+  for (const std::string& variant : variants) {
+    for (const auto& [kind, text] : standing_notes(standings[variant]))
+      probes.add(kind, text, variant);
+  }
   std::vector<Cell> lines;
   flags.append_to(lines, variants.size(), Ink::kYellow);
+  probes.append_to(lines, variants.size(), Ink::kDim);
   skips.append_to(lines, variants.size(), Ink::kDim);
   for (const Entry& entry : entries) {
     const CaseResult& result = *entry.result;
     if (!is_failure(result.verdict.status)) continue;
     lines.push_back({fmt::format("{} ({}): {}{}", status_name(result.verdict.status),
                                  entry.in_series(result.variant), result.verdict.reason,
-                                 result.saved_to.empty() ? "" : ";\nsaved to " + result.saved_to),
+                                 result.saved_to.empty()
+                                     ? ""
+                                     : (result.saved_probe ? "\n" : ";\n") + saved_text(result)),
                      Ink::kRed});
   }
   return lines;

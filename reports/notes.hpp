@@ -15,4 +15,7 @@ namespace assay {
 // holds for. Then each failure's reason and case folder.
 std::vector<Cell> table_notes(std::span<const Entry> entries);
 
+// Where a failure was saved, or how to repeat its probe.
+std::string saved_text(const CaseResult& result);
+
 }  // namespace assay

@@ -5,15 +5,6 @@
 namespace assay {
 namespace {
 
-// Results have ~ for the home folder, which a shell would not expand in quotes or after a flag.
-std::string for_the_shell(const std::string& word) {
-  const std::size_t home = word.find("~/");
-  const std::string flag = word.substr(0, home);
-  if (home == std::string::npos || flag.find('/') != std::string::npos) return shell_quoted(word);
-  return (flag.empty() ? "" : shell_quoted(flag)) + "\"$HOME\"" +
-         shell_quoted(word.substr(home + 1));
-}
-
 // The options of the original command that brought in the user's own code, or say how to read the
 // input.
 void add_plugin_options(std::vector<std::string>& words, const std::string& command) {
@@ -41,8 +32,16 @@ void add_set_options(std::vector<std::string>& words, const CaseResult& result) 
 
 }  // namespace
 
-std::string reproduce_command(const Context& context, const CaseResult& result) {
-  std::vector<std::string> words{"assay", "run", result.problem + "/" + result.variant_id().name};
+std::string for_the_shell(const std::string& word) {
+  const std::size_t home = word.find("~/");
+  const std::string flag = word.substr(0, home);
+  if (home == std::string::npos || flag.find('/') != std::string::npos) return shell_quoted(word);
+  return (flag.empty() ? "" : shell_quoted(flag)) + "\"$HOME\"" +
+         shell_quoted(word.substr(home + 1));
+}
+
+std::vector<std::string> case_arguments(const Context& context, const CaseResult& result) {
+  std::vector<std::string> words{result.problem + "/" + result.variant_id().name};
   add_plugin_options(words, context.command);
   for (const std::string& setting : split(result.tuning, ',')) {
     if (!setting.empty()) words.insert(words.end(), {"--tune", setting});
@@ -50,6 +49,13 @@ std::string reproduce_command(const Context& context, const CaseResult& result) 
   add_set_options(words, result);
   if (!result.input.empty()) words.insert(words.end(), {"--input", result.input});
   if (result.seed != 1) words.insert(words.end(), {"--seed", std::to_string(result.seed)});
+  return words;
+}
+
+std::string reproduce_command(const Context& context, const CaseResult& result) {
+  std::vector<std::string> words = case_arguments(context, result);
+  words.insert(words.begin(), {"assay", "run"});
+  if (context.no_probes) words.emplace_back("--no-probes");
   if (result.cache_mode == "warm") words.emplace_back("--warm");
   for (std::string& word : words) word = for_the_shell(word);
   return join(words, " ");

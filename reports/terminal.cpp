@@ -112,7 +112,7 @@ std::string failures_of_variant(std::span<const CaseResult> cases) {
                                 counted(std::ssize(cases), "workload")),
                     2, 4);
     text += wrapped(first->id + ": " + first->verdict.reason, 4, 6);
-    if (!first->saved_to.empty()) text += wrapped("saved to " + first->saved_to, 4, 6);
+    if (!first->saved_to.empty()) text += wrapped(saved_text(*first), 4, 6);
     if (!others.empty()) text += wrapped("also on " + join(others, "; "), 4, 6);
   }
   return text;

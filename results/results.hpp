@@ -11,6 +11,7 @@
 #include "assay/params.hpp"
 #include "assay/verdict.hpp"
 #include "assay/work.hpp"
+#include "core/families.hpp"
 #include "core/variant_id.hpp"
 #include "results/counters.hpp"
 
@@ -62,6 +63,7 @@ struct Context {
   // A digest of each file that Python code has read, by its path.
   std::map<std::string, std::string> files_read;
   std::vector<std::string> files_written;  // further ones in the run's folder, by their names
+  bool no_probes = false;                  // they were turned off
 };
 
 struct PhaseTime {
@@ -108,6 +110,15 @@ enum class Mishap : std::uint8_t {
   kOutOfMemory,
   kRefusedLaunch,       // it asked more of the GPU than that has
   kStoppedFromOutside,  // a user, a scheduler or the system ended its worker
+};
+
+// How a variant stands with one family of probes.
+struct FamilyResult {
+  Standing standing = Standing::kNotTried;
+  std::int64_t held = 0;  // of its probes
+  std::int64_t refused = 0;
+  // The assumption, or the first failure or refusal, or why a probe was not tried.
+  std::string note;
 };
 
 struct CaseResult {
@@ -162,6 +173,9 @@ struct CaseResult {
   std::string tuning;
   Version version = Version::kBoth;
   Mishap mishap = Mishap::kNone;
+
+  std::map<std::string, FamilyResult> probes;  // by family
+  bool saved_probe = false;  // `saved_to` holds a probe, and a script to repeat it
 
   VariantId variant_id() const {
     const std::size_t suffix = tuning.empty() ? 0 : tuning.size() + 2;

@@ -55,6 +55,14 @@ static void fields(auto& io, Is<Context> auto& context) {
   io.sparse("no_kernel_time_reason", context.no_kernel_time_reason);
   io.sparse("files_read", context.files_read);
   io.sparse("files_written", context.files_written);
+  io.sparse("no_probes", context.no_probes);
+}
+
+static void fields(auto& io, Is<FamilyResult> auto& family) {
+  io.named("standing", family.standing, kStandingNames);
+  io.sparse("held", family.held);
+  io.sparse("refused", family.refused);
+  io.sparse("note", family.note);
 }
 
 static void fields(auto& io, Is<OutputSums> auto& sums) {
@@ -190,6 +198,8 @@ void description_fields(auto& io, Is<CaseResult> auto& result) {
   io.sparse("input", result.input);
   io.sparse("input_digest", result.input_digest);
   io.sparse("saved_to", result.saved_to);
+  io.sparse("saved_probe", result.saved_probe);
+  io.sparse("probes", result.probes);
   io.sparse("nvtx_range", result.nvtx_range);
   io.sparse("counts", result.counts);
   io.sparse("counters", result.counters);

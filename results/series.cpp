@@ -65,6 +65,7 @@ void merge_context(Series& series, const Context& part) {
   }
   add_new_warnings(whole.warnings, part.warnings);
   whole.complete = whole.complete && part.complete;
+  whole.no_probes |= part.no_probes;
   if (whole.no_kernel_time_reason.empty()) whole.no_kernel_time_reason = part.no_kernel_time_reason;
 }
 

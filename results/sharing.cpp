@@ -160,6 +160,7 @@ Results fit_to_share(Results results) {
       if (auto* text = std::get_if<std::string>(&value)) *text = without_home(*text);
     }
     std::ranges::for_each(result.warnings, clean);
+    for (auto& [name, family] : result.probes) clean(family.note);
     for (KernelTime& kernel : result.kernels) clean(kernel.name);
     if (auto& counters = result.counters) counters->report = without_home(counters->report);
   }

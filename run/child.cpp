@@ -27,13 +27,14 @@ bool was_told_to_end(const Process& process) {
 }
 
 Loss lost(const Doing& during, Status status, const std::string& cause) {
-  return {during, {status, fmt::format("{} while {}", cause, during.text)}};
+  return {during, {status, fmt::format("{} while {}", cause, during.text)}, cause};
 }
 
 Loss thrown(const Failure& failure, Doing during) {
   if (failure.kind == Failure::Kind::kInput) throw InputError(failure.text);
   if (failure.kind == Failure::Kind::kMachine) throw MachineError(failure.text);
   during.variant = {};
+  during.attempt.clear();
   return lost(during, Status::kUnjudged, "'" + failure.text + "' was thrown");
 }
 

@@ -18,6 +18,7 @@ namespace assay {
 struct Loss {
   Doing during;
   Verdict verdict;
+  std::string cause;  // the reason, without what was being done
   Mishap mishap = Mishap::kNone;
 };
 

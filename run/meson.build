@@ -12,6 +12,7 @@ units += {'run': files(
   'out_folder.cpp',
   'plan.cpp',
   'profiling.cpp',
+  'repeating_script.cpp',
   'resume.cpp',
   'revisions.cpp',
   'sanitizer.cpp',

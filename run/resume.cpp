@@ -49,6 +49,7 @@ std::string why_not_resumable(const Results& earlier, const Context& now, const 
     if (digest_of_recorded(path) != digest)
       return fmt::format("it is from another build, since {} has changed", path);
   }
+  if (then.no_probes != now.no_probes) return "only one of the two runs has --no-probes";
   if (then.cpu_threads != now.cpu_threads &&
       std::ranges::any_of(
           earlier.cases, [](const CaseResult& result) { return result.timed() && !result.on_gpu; }))

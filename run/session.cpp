@@ -6,6 +6,7 @@
 #include "assay/error.hpp"
 #include "base/text.hpp"
 #include "reports/progress.hpp"
+#include "run/repeating_script.hpp"
 #include "run/resume.hpp"
 #include "run/source_state.hpp"
 #include "run/wall_time.hpp"
@@ -54,6 +55,12 @@ Job WorkloadOptions::job(Task task) const {
   return made;
 }
 
+Job WorkloadOptions::probing_job(Task task, Probing::Depth depth) const {
+  Job made = job(task);
+  if (!no_probes) made.probing.depth = depth;
+  return made;
+}
+
 Session::Session(const WorkloadOptions& options, const Invocation& called)
     : invocation(called),
       supervisor(invocation.host, options.timeout_s),
@@ -73,6 +80,7 @@ void Session::begin(Task describe) {
   if (describe != Task::kDescribe) context = answer_to<Context>(options_.job(describe), supervisor);
   const PluginRequest& plugins = invocation.host.request();
   context.command = invocation.command_line;
+  context.no_probes = options_.no_probes;
   context.sources = source_states(plugins.all_files());
   context.details.merge(std::map(supervisor.catalog().details));
   if (!plugins.flags.raw.empty()) context.details["plugin_flags"] = join(plugins.flags.raw, " ");
@@ -98,6 +106,7 @@ void Session::run(const Plan& plan, Job job,
       if (job.task == Task::kTime) results.context.details["wall_time"] = wall_time.text();
       if (const std::string why = why_too_large(done); planned.user_sized && !why.empty())
         too_large_ = why;
+      for (CaseResult& result : done) write_repeating_script(results.context, result);
       results.cases.insert(results.cases.end(), done.begin(), done.end());
       const auto latest = std::span(results.cases).last(done.size());
       if (latest.size() == planned.cases.size()) fail_hopeless_tunings(latest, results.cases);

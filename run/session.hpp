@@ -18,12 +18,14 @@ struct WorkloadOptions {
   bool require_gpu = false;
   double timeout_s = kDefaultTimeoutS;
   bool no_store = false;
+  bool no_probes = false;
   std::optional<int> local_rank;  // chooses the GPU in place of `device`
 
   // Without any, the user's own problems are meant, if there are such. Throws InputError for one
   // that matches nothing.
   void settle_selectors(const Invocation& invocation);
   Job job(Task task) const;
+  Job probing_job(Task task, Probing::Depth depth) const;
 };
 
 class Session {

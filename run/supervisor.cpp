@@ -9,6 +9,8 @@ Job job_for(const PlannedWorkload& planned, Job job) {
   job.problem = planned.problem;
   job.params = planned.params;
   job.given = planned.given;
+  if (!planned.is_searched)
+    job.probing.depth = std::min(job.probing.depth, Probing::Depth::kOrdinary);
   return job;
 }
 
@@ -50,6 +52,8 @@ void Supervisor::run(const PlannedWorkload& planned, Job job, std::vector<CaseRe
   const auto hears = [&](Message& message) {
     if (listener.hears) listener.hears(message);
     if (auto* result = std::get_if<CaseResult>(&message)) conclude(std::move(*result));
+    if (auto* noted = std::get_if<Noted>(&message))
+      job.probing.journal[noted->attempt] = std::move(noted->finding);
   };
 
   job = job_for(planned, std::move(job));
@@ -60,6 +64,11 @@ void Supervisor::run(const PlannedWorkload& planned, Job job, std::vector<CaseRe
   while (!job.variants.empty()) {
     const std::optional<Loss> loss = ask(job, {hears, listener.idles});
     if (!loss) return;
+    if (!loss->during.attempt.empty() && loss->mishap != Mishap::kStoppedFromOutside) {
+      job.probing.journal.try_emplace(
+          loss->during.attempt, Finding{Standing::kFails, loss->cause, loss->verdict.status, true});
+      continue;
+    }
     // The one to blame is gone already if the worker has reported it, and left a ruined context.
     for (const VariantId& id : std::vector(job.variants)) {
       if (!loss->during.variant.name.empty() && id != loss->during.variant) continue;

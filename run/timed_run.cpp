@@ -40,7 +40,7 @@ Job TimingOptions::timing_job() const {
   // The wall time for one case's samples.
   constexpr double kSmokeBudgetS = 0.015;
   constexpr double kBudgetS = 0.15;
-  Job timing = job(Task::kTime);
+  Job timing = probing_job(Task::kTime, Probing::Depth::kOrdinary);
   timing.sampling.samples = static_cast<int>(samples);
   timing.sampling.budget_s = suite == "smoke" ? kSmokeBudgetS : kBudgetS;
   timing.sampling.warm = warm;

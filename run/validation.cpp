@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/files.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "plugins/tools.hpp"
@@ -16,6 +17,7 @@
 #include "run/out_folder.hpp"
 #include "run/sanitizer.hpp"
 #include "run/session.hpp"
+#include "validate/probes/probe_file.hpp"
 
 namespace assay {
 namespace {
@@ -56,6 +58,15 @@ int export_inputs(ValidateOptions options, const Invocation& invocation) {
   return kAllWell;
 }
 
+std::string probe_in(const ValidateOptions& options) {
+  constexpr std::int64_t kMostProbeBytes = 1 << 20;
+  if (options.probe.empty()) return "";
+  if (options.no_probes) throw InputError("--probe contradicts --no-probes");
+  const std::string text = read_file(options.probe, kMostProbeBytes);
+  with_context(options.probe, [&] { probe_from_json(text); });
+  return text;
+}
+
 void print_tables(const Results& results, const Invocation& invocation) {
   const TerminalStyle style = style_for(STDOUT_FILENO);
   for (auto first = results.cases.begin(); first != results.cases.end();) {
@@ -88,6 +99,8 @@ void run_sanitizers(const ValidateOptions& options, const Invocation& invocation
 int run_validation(ValidateOptions options, const Invocation& invocation) {
   options.request.suite = options.sanitize ? Suite::kSanitized : Suite::kAwkward;
   options.request.needs_variants = options.export_to.empty();
+  const std::string probe = probe_in(options);
+  if (!probe.empty()) options.request.suite = Suite::kDefaults;
   options.settle_selectors(invocation);
   if (!options.export_to.empty()) return export_inputs(options, invocation);
 
@@ -116,8 +129,9 @@ int run_validation(ValidateOptions options, const Invocation& invocation) {
     print_tables(session.results, invocation);
   };
 
-  Job job = options.job(Task::kValidate);
-  job.out = folder / kFailuresName;
+  Job job = options.probing_job(Task::kValidate, Probing::Depth::kAll);
+  job.probing.only = probe;
+  if (probe.empty() || !options.out.empty()) job.out = folder / kFailuresName;
   try {
     session.run(plan, job, [saved = 0](std::span<const CaseResult> cases, Job& next) mutable {
       for (const CaseResult& result : cases) saved += result.saved_to.empty() ? 0 : 1;

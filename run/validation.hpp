@@ -10,6 +10,7 @@ namespace assay {
 struct ValidateOptions : WorkloadOptions {
   std::string export_to;
   std::string out;
+  std::string probe;  // a file
   bool overwrite = false;
   bool sanitize = false;
 };

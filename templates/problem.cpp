@@ -28,6 +28,7 @@ const Register problem{Problem{
                       .bytes = 12 * params.real("count")};
         },
     .suites = {.smoke = {{"count=4099"}}, .awkward = {{"count=0,1,255,256,257,100003"}}},
+    .domain = {{"x", {-1e6, 1e6}}, {"y", {-1e6, 1e6}}},  // probes try other values, within these
 }};
 
 // This runs outside the clock, and what it returns runs inside it.

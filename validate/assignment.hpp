@@ -11,6 +11,21 @@
 
 namespace assay {
 
+// What came of each attempt at a probe, by its key. A worker that follows a crash goes on from it.
+using Journal = std::map<std::string, Finding>;
+
+struct Probing {
+  enum class Depth : std::uint8_t {
+    kNone,
+    kOrdinary,  // the memory and the values: what a time must hold for
+    kAll,
+  };
+
+  Depth depth = Depth::kNone;
+  std::string only;  // the text of a probe's file, in place of all others
+  Journal journal;
+};
+
 struct Assignment {
   std::string problem;
   Params params;  // complete
@@ -22,6 +37,7 @@ struct Assignment {
   bool sanitize = false;
   std::string out;     // where failures are saved, if anywhere; for a simulation, the case folder
   bool store = false;  // whether solved references are kept and used again
+  Probing probing;
 };
 
 // Reads the input, or generates it.

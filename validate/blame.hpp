@@ -7,6 +7,9 @@
 
 namespace assay {
 
+// A further base of the exceptions by which code says, loudly, that it does not take an input.
+struct Refusal {};
+
 struct Blame {
   Verdict verdict;
   Mishap mishap = Mishap::kNone;

@@ -10,6 +10,7 @@
 #include "core/whole_array.hpp"
 #include "core/workload.hpp"
 #include "device/anywhere.hpp"
+#include "validate/fence.hpp"
 
 namespace assay {
 namespace {
@@ -48,25 +49,53 @@ Region BoundMemory::Buffer::unasked() const {
   return {memory.data() + used_bytes(), std::min(kGuardBytes, memory.bytes() - used_bytes())};
 }
 
-BoundMemory::BoundMemory(Executor& executor, Workspace& workspace)
+BoundMemory::BoundMemory(Executor& executor, Workspace& workspace, Placement placement)
     : Bind(*workspace.workload.problem, workspace.workload.params),
       executor_(executor),
-      workspace_(workspace) {}
+      workspace_(workspace),
+      placement_(std::move(placement)) {}
 
-BoundMemory::Buffer& BoundMemory::add(Kind kind, Packing packing, std::int64_t bytes,
-                                      int element_bytes) {
-  if (sealed_) throw Misbehaviour("bound memory during a launch; it can only while preparing");
+GuardedBuffer BoundMemory::allocate(const Packing& packing, std::int64_t bytes, int element_bytes) {
   const auto serial = static_cast<int>(buffers_.size());
-  const std::int64_t guard_bytes = workspace_.sanitizing ? 0 : kGuardBytes;
-  const auto allocate = [&] {
+  Fence fence = placement_.fence;
+  const bool fenced =
+      fence.side != Fence::Side::kNone && (fence.only.empty() || fence.only == packing.name);
+  // Libraries ask for aligned scratch, whatever its size.
+  if (!packing.pack && !packing.unpack) fence.alignment = kUsualAlignment;
+  const std::int64_t guard_bytes = workspace_.sanitizing || fenced ? 0 : kGuardBytes;
+  const auto block = [&] {
+    if (fenced) return fenced_block(executor_, bytes, fence);
+    if (placement_.twin != nullptr) return executor_.allocate(bytes + 2 * guard_bytes);
     return workspace_.buffer(executor_, serial, bytes + 2 * guard_bytes);
   };
   const bool is_fair =
       allocated_bytes() + static_cast<double>(bytes) <= kFairMultiple * arrays_bytes(workspace_);
-  GuardedBuffer memory(executor_, is_fair ? for_the_workload(allocate) : allocate(), packing.name,
-                       bytes, element_bytes, is_floating(packing.type), serial, guard_bytes);
-  if (packing.pack)
+  return {executor_,     is_fair ? for_the_workload(block) : block(),
+          packing.name,  bytes,
+          element_bytes, is_floating(packing.type),
+          serial,        guard_bytes};
+}
+
+const BoundMemory::Buffer* BoundMemory::twin_of(const Packing& packing) const {
+  if (placement_.twin == nullptr) return nullptr;
+  for (const Buffer& one : placement_.twin->buffers_) {
+    if (one.packing.name == packing.name && packed_bytes(one.packing) == packed_bytes(packing))
+      return &one;
+  }
+  return nullptr;
+}
+
+BoundMemory::Buffer& BoundMemory::add(Kind kind, Packing packing, std::int64_t bytes,
+                                      int element_bytes) {
+  if (sealed_) throw Misbehaviour("bound memory during a launch; it can only while preparing");
+  GuardedBuffer memory = allocate(packing, bytes, element_bytes);
+  const Buffer* twin = twin_of(packing);
+  if (const Image* decoy = twin != nullptr ? twin->image(Input::kDecoy) : nullptr) {
+    executor_.copy(memory.data(), decoy->block.get(), bytes);
+    executor_.finish();
+  } else if (packing.pack) {
     for_the_workload([&] { workspace_.load(executor_, packing, Input::kDecoy, memory.data()); });
+  }
   return buffers_.emplace_back(Buffer{kind, std::move(packing), std::move(memory)});
 }
 
@@ -83,7 +112,11 @@ BoundMemory::Buffer& BoundMemory::add_once(Kind kind, Packing packing) {
 }
 
 void* BoundMemory::buffer(Packing packing) {
-  return add_once(Kind::kPacked, std::move(packing)).memory.data();
+  if (workspace_.bare.empty()) return add_once(Kind::kPacked, std::move(packing)).memory.data();
+  const auto* whole =
+      packing.pack ? packing.pack.target<WholeArray>() : packing.unpack.target<WholeArray>();
+  if (whole == nullptr) throw NoRoom(packing.name + " would have to be laid out anew");
+  return workspace_.bare.at(whole->name).data();
 }
 
 void* BoundMemory::scratch_buffer(std::int64_t count, std::int64_t element_bytes) {
@@ -140,6 +173,10 @@ void BoundMemory::seal() {
     for (Buffer& one : buffers_) {
       one.memory.check();
       if (!one.packing.pack) continue;
+      if (const Buffer* twin = twin_of(one.packing)) {
+        one.images = twin->images;
+        continue;
+      }
       one.images = {workspace_.image(executor_, one.packing, Input::kDecoy),
                     workspace_.image(executor_, one.packing, Input::kReal)};
     }
@@ -149,9 +186,11 @@ void BoundMemory::seal() {
 void BoundMemory::choose(const Contents& contents) {
   contents_ = contents;
   for (Buffer& one : buffers_) {
-    if (workspace_.sharing) one.memory.forget_guards();
+    // Another variant, or a probe that failed, may have left anything there.
+    const bool is_unknown = workspace_.sharing || contents.input == Input::kProbe;
+    if (is_unknown) one.memory.forget_guards();
     one.memory.set_guards(contents.guards);
-    if (workspace_.sharing || !one.is_read_only()) one.holds.reset();
+    if (is_unknown || !one.is_read_only()) one.holds.reset();
     if (!one.packing.pack || one.image(contents.input) != nullptr || one.holds == contents.input)
       continue;
     workspace_.load(executor_, one.packing, contents.input, one.memory.data());
@@ -186,11 +225,20 @@ void BoundMemory::touch_inputs() {
   }
 }
 
+std::vector<std::string> BoundMemory::buffer_names() const {
+  std::vector<std::string> names;
+  names.reserve(buffers_.size());
+  for (const Buffer& one : buffers_) names.push_back(one.packing.name);
+  return names;
+}
+
 bool BoundMemory::holds(Region region) const {
-  return std::ranges::any_of(buffers_, [&](const Buffer& one) {
-    return std::less()(region.data, one.memory.data() + one.memory.bytes()) &&
-           std::less()(one.memory.data(), region.data + region.bytes);
-  });
+  const auto overlaps = [&](const auto& memory) {
+    return std::less()(region.data, memory.data() + memory.bytes()) &&
+           std::less()(memory.data(), region.data + region.bytes);
+  };
+  return std::ranges::any_of(buffers_, overlaps, &Buffer::memory) ||
+         std::ranges::any_of(workspace_.bare, overlaps, &Arrays::value_type::second);
 }
 
 void BoundMemory::take_snapshot() {

@@ -10,6 +10,7 @@
 
 #include "assay/bind.hpp"
 #include "assay/error.hpp"
+#include "core/prober.hpp"
 #include "validate/guarded.hpp"
 #include "validate/workspace.hpp"
 
@@ -33,12 +34,23 @@ struct Contents {
   Input input = Input::kReal;
   Poison poison = Poison::kOnes;  // in outputs and scratch
   Poison guards = Poison::kOnes;
+  std::string manner;  // of a probe
+};
+
+class BoundMemory;
+
+// Where a probe's buffers lie.
+struct Placement {
+  Fence fence;
+  // The same variant's memory in the same workspace, whose packed inputs serve here too.
+  const BoundMemory* twin = nullptr;
+  bool has_other_sizes = false;  // than the case's own
 };
 
 // While a variant prepares, its buffers hold the decoy.
 class BoundMemory final : public Bind {
  public:
-  BoundMemory(Executor& executor, Workspace& workspace);
+  BoundMemory(Executor& executor, Workspace& workspace, Placement placement = {});
 
   std::int64_t* counter(std::string_view name) override;
 
@@ -55,6 +67,9 @@ class BoundMemory final : public Bind {
   void note_returned_outputs() { returns_outputs_ = true; }
   bool returns_outputs() const { return returns_outputs_; }
   Executor& executor() const { return executor_; }
+  const Placement& placement() const { return placement_; }
+  const std::string& manner() const { return contents_.manner; }
+  std::vector<std::string> buffer_names() const;
   // Whether it overlaps any buffer.
   bool holds(Region region) const;
 
@@ -101,13 +116,15 @@ class BoundMemory final : public Bind {
     bool is_input() const { return packing.pack && !packing.unpack; }
     bool is_read_only() const { return is_input() && !destroyed; }
     const Image* image(Input which) const {
-      return images.at(static_cast<std::size_t>(which)).get();
+      return which == Input::kProbe ? nullptr : images.at(static_cast<std::size_t>(which)).get();
     }
     std::int64_t used_bytes() const;
     // Of a late output: what the launch did not ask for serves as its guard zone.
     Region unasked() const;
   };
 
+  GuardedBuffer allocate(const Packing& packing, std::int64_t bytes, int element_bytes);
+  const Buffer* twin_of(const Packing& packing) const;
   Buffer& add(Kind kind, Packing packing, std::int64_t bytes, int element_bytes);
   Buffer& add_once(Kind kind, Packing packing);
   [[noreturn]] void refuse_changed(const Buffer& input);
@@ -116,6 +133,7 @@ class BoundMemory final : public Bind {
 
   Executor& executor_;
   Workspace& workspace_;
+  Placement placement_;
   std::deque<Buffer> buffers_;
   int scratch_buffers_ = 0;
   std::int64_t snapshot_bytes_ = 0;

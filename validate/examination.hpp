@@ -80,6 +80,14 @@ class Examination {
   void report(Candidate& candidate) const;
 
   const Workload& workload() const { return workspace_->workload; }
+  Workspace& workspace() const { return *workspace_; }
+  const Assignment& assignment() const { return assignment_; }
+  const Executors& executors() const { return executors_; }
+  const Witness& witness() const { return witness_; }
+  // Not the old version of a problem that has changed.
+  bool answers_for(const Candidate& candidate) const {
+    return candidate.key == key_.get() || old_.is_alike;
+  }
 
  private:
   // Runs `action` for a candidate that is still passing, telling the witness first. An

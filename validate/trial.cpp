@@ -5,6 +5,7 @@
 #include <exception>
 #include <thread>
 
+#include "base/format.hpp"
 #include "core/phase_listener.hpp"
 #include "core/workload.hpp"
 #include "device/nvtx.hpp"
@@ -84,17 +85,23 @@ std::int64_t launches_of(const Workload& workload) {
 
 }  // namespace
 
-Trial::Trial(const RegisteredVariant& variant, Executor& executor, Workspace& workspace)
+Trial::Trial(const RegisteredVariant& variant, Executor& executor, Workspace& workspace,
+             Placement placement)
     : executor_(executor),
       id_(case_id(*workspace.workload.problem, variant.id().shown(), workspace.workload.params)),
       launches_(launches_of(workspace.workload)),
-      memory_(executor, workspace),
+      memory_(executor, workspace, std::move(placement)),
       tenancy_(executor.make_tenancy(variant.default_stream)) {
   const CaseRange range(id_, "setup");
   {
     const Turn turn(*tenancy_, executor_);
     launch_ = variant.prepare(memory_);
     executor_.finish();
+  }
+  if (!variant.is_python) {
+    memory_.let_destroy(variant.destroys, [](const std::string& input) {
+      return fmt::format(". If it may, add to the variant: .destroys = {{\"{}\"}}", input);
+    });
   }
   memory_.seal();
 }

@@ -34,7 +34,8 @@ struct Sample {
 class Trial {
  public:
   // Binds the variant's memory and lets it prepare, on the decoy.
-  Trial(const RegisteredVariant& variant, Executor& executor, Workspace& workspace);
+  Trial(const RegisteredVariant& variant, Executor& executor, Workspace& workspace,
+        Placement placement = {});
   Trial(const Trial&) = delete;
   Trial& operator=(const Trial&) = delete;
   ~Trial();
@@ -48,6 +49,7 @@ class Trial {
   // From now on it is given the default stream, as if it had asked for that.
   void move_to_default_stream() { tenancy_ = executor_.make_tenancy(true); }
 
+  const BoundMemory& memory() const { return memory_; }
   bool returns_outputs() const { return memory_.returns_outputs(); }
   double allocated_bytes() const { return memory_.allocated_bytes(); }
 

@@ -7,6 +7,7 @@
 
 #include "assay/error.hpp"
 #include "assay/problem.hpp"
+#include "core/prober.hpp"
 #include "results/results.hpp"
 
 namespace assay {
@@ -19,6 +20,7 @@ enum class Activity : std::uint8_t {
   kLaunching,
   kSampling,  // launching, in quick succession
   kJudging,
+  kProbing,
 };
 
 struct Doing {
@@ -26,6 +28,7 @@ struct Doing {
   std::string text;   // for people: "warming up"
   VariantId variant;  // without a name for what concerns the whole workload
   bool can_time_out = false;
+  std::string attempt;  // its key in the journal, where a crash costs only a probe
 };
 
 inline Doing in_problem(const Problem& problem, Activity activity, std::string text) {
@@ -35,10 +38,11 @@ inline Doing in_problem(const Problem& problem, Activity activity, std::string t
 struct Witness {
   std::function<void(const Doing&)> begins = [](const Doing&) {};
   std::function<void(const CaseResult&)> concludes = [](const CaseResult&) {};
-  // After the case that did it has concluded. It must not return.
+  // After the case that did it has concluded, or the finding is noted. It must not return.
   std::function<void()> loses_gpu = [] {
     throw MachineError("a variant has ruined the GPU's context");
   };
+  std::function<void(const std::string& attempt, const Finding&)> notes = [](auto&&...) {};
 };
 
 }  // namespace assay

@@ -46,6 +46,11 @@ const Arrays& Workspace::host_inputs(Input which) {
   return host_inputs_.at(which);
 }
 
+void Workspace::set_probe(Arrays inputs) {
+  probe_ = std::move(inputs);
+  host_inputs_.erase(Input::kProbe);
+}
+
 const Array* Workspace::resident(const Executor& executor, const Packing& packing,
                                  Input which) const {
   const auto* whole = packing.pack.target<WholeArray>();

@@ -12,7 +12,7 @@
 
 namespace assay {
 
-enum class Input : std::uint8_t { kDecoy, kReal };
+enum class Input : std::uint8_t { kDecoy, kReal, kProbe };
 
 // A packed input on an executor, to restore a buffer from.
 struct Image {
@@ -35,6 +35,8 @@ class Workspace {
   // The same on the executor, for the copy of the outputs.
   const Block& snapshot(Executor& executor, std::int64_t bytes);
   const Arrays& host_inputs(Input which);
+  // What Input::kProbe is from now on.
+  void set_probe(Arrays inputs);
   // The input as `packing` lays it out. Variants whose packings give the same bytes share it. Null
   // where the executor has no room to spare for it.
   std::shared_ptr<const Image> image(Executor& executor, const Packing& packing, Input which);
@@ -49,6 +51,8 @@ class Workspace {
   const bool sanitizing;
   bool sharing = false;
   bool lends_outputs = false;  // whether they may be judged in the snapshot, wherever that is
+  // If there are any, a variant works on these very arrays, and nothing is guarded or restored.
+  Arrays bare;
 
  private:
   struct Growing {
@@ -57,6 +61,7 @@ class Workspace {
   };
 
   const Arrays& inputs(Input which) const {
+    if (which == Input::kProbe) return probe_;
     return which == Input::kReal ? workload.inputs : decoy.inputs;
   }
   // The input that `packing` leaves as it is, if that is on the executor's GPU already.
@@ -69,6 +74,7 @@ class Workspace {
   std::map<std::tuple<Executor*, std::int64_t, std::uint64_t>, std::weak_ptr<const Image>> images_;
   std::map<std::tuple<Executor*, int, std::int64_t>, std::weak_ptr<std::byte>> shared_;
   Arrays outputs_;
+  Arrays probe_;
 };
 
 // Expected::capacity, which takes solving the workload only if it has a late output.

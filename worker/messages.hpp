@@ -44,6 +44,12 @@ struct Step {
   std::int64_t steps = 0;
 };
 
+// For the journal.
+struct Noted {
+  std::string attempt;
+  Finding finding;
+};
+
 // About how an input was read.
 struct Note {
   std::string text;
@@ -71,7 +77,7 @@ struct Done {};
 
 using Message =
     std::variant<Done, Load, Fork, Job, Catalog, GpuSurvey, ProblemInfo, PlannedWorkload, Context,
-                 CaseResult, Doing, Step, Note, Printed, FileRead, Failure>;
+                 CaseResult, Doing, Noted, Step, Note, Printed, FileRead, Failure>;
 
 std::string encode(const Message& message);
 Message decode(std::string_view bytes);

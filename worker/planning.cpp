@@ -109,6 +109,20 @@ std::vector<Params> suite_workloads(const Problem& problem, const Sizing& sizing
   return workloads;
 }
 
+void choose_searched(std::vector<PlannedWorkload>& plan) {
+  std::map<Params, PlannedWorkload*> largest;
+  for (PlannedWorkload& planned : plan) {
+    Params choices = planned.params;
+    std::erase_if(choices,
+                  [](const auto& one) { return !std::holds_alternative<std::string>(one.second); });
+    PlannedWorkload*& known = largest[choices];
+    if (known == nullptr || planned.size.working_bytes > known->size.working_bytes)
+      known = &planned;
+    planned.is_searched = false;
+  }
+  for (const auto& [choices, planned] : largest) planned->is_searched = true;
+}
+
 }  // namespace
 
 std::vector<PlannedWorkload> plan_problem(const Job& job,
@@ -149,6 +163,7 @@ std::vector<PlannedWorkload> plan_problem(const Job& job,
       if (seen.insert(workload_key(problem, params)).second) add(params, given, "");
     }
   }
+  choose_searched(plan);
   return plan;
 }
 

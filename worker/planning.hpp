@@ -19,6 +19,8 @@ struct PlannedWorkload {
   Footprint size;
   // All that is known of each before it runs. One that has not passed so far need not run.
   std::vector<CaseResult> cases;
+  // Of the workloads that differ only in their numbers, the largest gets every family of probes.
+  bool is_searched = true;
 
   std::string name() const { return problem + " " + key; }
   std::string id_of(const std::string& variant) const { return case_id(problem, variant, key); }

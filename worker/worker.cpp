@@ -18,7 +18,10 @@ namespace assay {
 Worker::Worker(const Channel& channel)
     : channel_(channel),
       witness_{[&channel](const Doing& doing) { channel.send(doing); },
-               [&channel](const CaseResult& result) { channel.send(result); }, [] { _exit(0); }} {}
+               [&channel](const CaseResult& result) { channel.send(result); }, [] { _exit(0); },
+               [&channel](const std::string& attempt, const Finding& finding) {
+                 channel.send(Noted{attempt, finding});
+               }} {}
 
 void Worker::perform(const Job& job) {
   // Finding a problem may run its code already.

@@ -3,7 +3,8 @@
 // Every buffer is on the variant's own side (host or device), is aligned to 256 bytes, lies between
 // guard zones, and keeps its address for the life of the case. Packing and unpacking happen outside
 // the clock. Before each launch, outputs and scratch are poisoned and inputs are restored, so
-// nothing can be kept in them from one launch to the next.
+// nothing can be kept in them from one launch to the next. For a probe, a variant is prepared
+// again, on other buffers.
 #pragma once
 
 #include <cstddef>

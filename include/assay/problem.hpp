@@ -169,9 +169,15 @@ struct Suites {
   Sizes smoke;
   Sizes standard;
   Sizes full;
-  Sizes awkward;    // for `assay validate`
+  Sizes awkward;    // for `assay validate`, which chooses sizes itself if there are none
   Sizes sanitized;  // for --sanitize, which is up to a thousand times slower; `awkward` if empty
   Sizes own_sizes;  // takes the suite's place where the user sets a size
+};
+
+// The least and the greatest value that an input may hold.
+struct Domain {
+  double low = 0;
+  double high = 0;
 };
 
 struct Problem {
@@ -211,6 +217,8 @@ struct Problem {
   // What the answer depends on beside the code, the parameters and the input, such as a digest of
   // weights from a file. Empty if that is not known, and then the answer is never stored.
   std::function<std::string(const Workload&)> identity;
+  // By input. Probes give those that are named other values, within it.
+  std::map<std::string, Domain> domain;
 };
 
 // NaN or infinity passes only where the reference has the same, or overflows the output's type. A

@@ -5,6 +5,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "assay/bind.hpp"
 
@@ -40,6 +41,10 @@ struct Variant {
   // It launches on the default stream, as <<<grid, block>>> does. That is then the stream that it
   // is given, and on which it is gated, timed and judged.
   bool default_stream = false;
+  // What it needs and does not check, such as "given_sizes". Probes that break it are not tried.
+  std::vector<std::string> assumes;
+  // The inputs that it may overwrite. They are restored outside the clock.
+  std::vector<std::string> destroys;
 };
 
 // Names a part of a launch, from construction to destruction. It is an NVTX range, and its time is

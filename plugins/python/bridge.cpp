@@ -6,6 +6,7 @@
 #include "assay/error.hpp"
 #include "base/format.hpp"
 #include "core/borrowing.hpp"
+#include "validate/blame.hpp"
 #include "validate/guarded.hpp"
 
 namespace assay::python {
@@ -21,6 +22,15 @@ struct TooLargeForDevice : std::runtime_error, ExceedsDevice {
   using std::runtime_error::runtime_error;
 };
 
+// The compiler has said so, before any launch.
+struct RefusedForDevice : TooLargeForDevice, Refusal {
+  using TooLargeForDevice::TooLargeForDevice;
+};
+
+struct Refused : std::runtime_error, Refusal {
+  using std::runtime_error::runtime_error;
+};
+
 Json checked(const char* answer) {
   if (answer == nullptr) throw std::runtime_error("Python gave no answer");
   Json json = Json::parse(answer);
@@ -32,6 +42,8 @@ Json checked(const char* answer) {
   if (kind == "memory") throw OutOfMemory(message);
   if (kind == "machine") throw MachineError(message);
   if (kind == "exceeds") throw TooLargeForDevice(message);
+  if (kind == "does not compile") throw RefusedForDevice(message);
+  if (kind == "refusal") throw Refused(message);
   if (kind == "wrong") throw Misbehaviour(message);
   throw std::runtime_error(message);
 }

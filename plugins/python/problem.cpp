@@ -6,6 +6,7 @@
 #include "core/registry.hpp"
 #include "core/workload.hpp"
 #include "plugins/python/bridge.hpp"
+#include "plugins/python/prober.hpp"
 #include "plugins/python/solver.hpp"
 
 namespace assay::python {
@@ -119,7 +120,8 @@ void register_problem(const Json& declared) {
   for (const Json& param : declared.at("params")) problem.params.push_back(param_of(param));
   assay::register_problem({.problem = std::move(problem),
                            .find_arrays = std::bind_front(find_arrays, key),
-                           .solver = solver});
+                           .solver = solver,
+                           .prober = prober_of(key)});
 }
 
 }  // namespace assay::python

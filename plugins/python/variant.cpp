@@ -37,20 +37,28 @@ class Prepared {
       array.update({{"name", spec.name}, {"input", spec.is_input()}, {"output", spec.is_output()}});
       arrays.push_back(array);
     }
-    request.update({{"arrays", arrays}, {"gpu", memory.executor().gpu_index()}});
+    request.update({{"arrays", arrays},
+                    {"gpu", memory.executor().gpu_index()},
+                    {"for_probe", memory.placement().has_other_sizes}});
     handle_ = call("prepare", request).at("handle");
     memory.let_destroy(needs.at("destroys"), [](const std::string& input) {
       return fmt::format(". If it may, add to the variant: destroys=[\"{}\"]", input);
     });
-    if (needs.at("lead_in"))
-      memory.before_each_launch([this] { call("lead_in", {{"handle", handle_}}); });
+    if (!needs.at("lead_in")) return;
+    memory.before_each_launch([this] {
+      arrange();
+      call("lead_in", {{"handle", handle_}});
+    });
   }
   Prepared(const Prepared&) = delete;
   Prepared& operator=(const Prepared&) = delete;
   // NOLINTNEXTLINE(bugprone-exception-escape): dropping a handle cannot fail
   ~Prepared() { call("drop", {{"handle", handle_}}); }
 
-  void run() const { launch(handle_); }
+  void run() const {
+    if (!memory_.has_lead_in()) arrange();
+    launch(handle_);
+  }
 
   // Copies what the function returned to the outputs. A framework's allocator will hand the same
   // memory to the next launch, so it is then poisoned, or a returned torch.empty would hold the
@@ -77,6 +85,11 @@ class Prepared {
   }
 
  private:
+  void arrange() const {
+    if (!memory_.manner().empty())
+      call("arrange", {{"handle", handle_}, {"manner", Json::parse(memory_.manner())}});
+  }
+
   BoundMemory& memory_;
   std::map<std::string, std::function<std::byte*(std::int64_t)>>
       targets_;  // given the number of elements
@@ -106,12 +119,14 @@ void register_variant(const Json& declared) {
                         .name = declared.at("name"),
                         .idea = declared.at("idea"),
                         .accuracy = declared.at("accuracy"),
-                        .default_stream = true};
+                        .default_stream = true,
+                        .assumes = declared.at("assumes")};
   const auto bound = [key = declared.at("key"), problem = variant.problem](Bind& bind) {
     return prepare(key, problem, bind);
   };
   const Side side = declared.at("device") == "cpu" ? Side::kCpu : Side::kGpu;
-  assay::register_variant({{variant, side, "python", bound}, declared.at("tuning")});
+  assay::register_variant(
+      {{variant, side, "python", bound}, declared.at("tuning"), Version::kBoth, true});
 }
 
 }  // namespace assay::python

@@ -8,6 +8,8 @@ from pathlib import Path
 PACKAGE = str(Path(__file__).parent)
 # CUDA's codes for an invalid value or configuration, a lack of resources, and too large a grid.
 REFUSED_LAUNCH = (1, 9, 701, 720)
+# With these a variant says that it does not take a probe.
+REFUSALS = (AssertionError, ValueError, NotImplementedError)
 
 
 class Unsupported(Exception):  # noqa: N818 - as in C++
@@ -51,6 +53,13 @@ def exceeds_device(error: BaseException) -> bool:
     return from_cuda and any(code in REFUSED_LAUNCH for code in codes)
 
 
+def is_refusal(error: BaseException | None) -> bool:
+    """Also where a compiler, such as Triton's, has wrapped it in an error of its own."""
+    while error is not None and not isinstance(error, REFUSALS):
+        error = error.__cause__
+    return error is not None
+
+
 def failure_of(error: BaseException) -> dict[str, str]:
     """As the harness takes it."""
     for kind, name in KINDS.items():
@@ -59,5 +68,9 @@ def failure_of(error: BaseException) -> dict[str, str]:
     # PyTorch's and CuPy's classes go by this name, and neither need be imported.
     if isinstance(error, MemoryError) or type(error).__name__ in ("OutOfMemoryError", "TooLarge"):
         return {"error": "memory", "message": str(error) or "Python ran out of memory"}
-    name = "exceeds" if exceeds_device(error) else "exception"
+    if isinstance(error, RuntimeError) and "DefaultCPUAllocator" in str(error):  # it has no class
+        return {"error": "memory", "message": str(error)}
+    name = "refusal" if is_refusal(error) else "exception"
+    if exceeds_device(error):
+        name = "does not compile" if type(error).__module__.startswith("triton") else "exceeds"
     return {"error": name, "message": users_traceback(error)}

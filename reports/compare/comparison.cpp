@@ -12,6 +12,7 @@
 #include "reports/compare/evidence.hpp"
 #include "reports/compare/explanation.hpp"
 #include "reports/compare/selection.hpp"
+#include "reports/standings.hpp"
 #include "results/reference_change.hpp"
 #include "results/stats.hpp"
 
@@ -119,6 +120,10 @@ std::optional<Evidence> judge_case(const Measurement& before, const Measurement&
     if (!has_status(before, Status::kPass)) return std::nullopt;
     return Evidence{Change::kMissing,
                     after.result == nullptr ? "absent from NEW" : status_and_reason(*after.result)};
+  }
+  if (before.result != nullptr) {
+    const std::string lost = lost_standing(before.result->probes, after.result->probes);
+    if (!lost.empty()) return Evidence{Change::kBroken, lost};
   }
   // Before `fixed`, or an easier standard would pass for a mended kernel. Google Benchmark's files
   // record no conditions.

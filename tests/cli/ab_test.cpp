@@ -70,7 +70,7 @@ TEST_F(Ab, ComparesAnEditWithARevisionAndItsHeaders) {
 
   std::vector<std::string> places = split(ran.err, '\n');
   std::erase_if(places, [](const std::string& line) { return !line.starts_with("at "); });
-  ASSERT_EQ(places.size(), 2U);
+  ASSERT_GE(places.size(), 2U);  // the probes have places of their own
   EXPECT_EQ(places[0], places[1]);
 
   EXPECT_TRUE(

@@ -13,6 +13,7 @@ suites += {'cli': files(
   'own_code_test.cpp',
   'own_gpu_code_test.cpp',
   'own_kernel_test.cpp',
+  'probes_test.cpp',
   'profiler_test.cpp',
   'shards_test.cpp',
   'sources_test.cpp',

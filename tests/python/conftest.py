@@ -72,6 +72,19 @@ def assay_program(tmp_path):
     return Program(tmp_path)
 
 
+@pytest.fixture(params=["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
+def declare(request, assay_program):
+    """Writes a file in which add(problem, name, function) makes a variant on that side."""
+    head = f"""
+        import assay, torch
+        import torch.nn.functional as F
+
+        def add(problem, name, function, **options):
+            problem.variant(function, name=name, device="{request.param}", **options)
+        """
+    return lambda text: assay_program.write("p.py", textwrap.dedent(head) + textwrap.dedent(text))
+
+
 def pytest_configure(config):
     config.addinivalue_line("markers", "gpu: needs a GPU; `-m gpu` runs these alone")
 

@@ -1,7 +1,5 @@
 """What a problem and a variant can say: changed inputs, gradients, orders, padding and strides."""
 
-import textwrap
-
 import assay
 import pytest
 import torch
@@ -10,19 +8,6 @@ from assay.bridge.workloads import Workload
 from assay.errors import UsageError
 
 PASS, OUTSIDE = ("pass", ""), ("wrong", "outside the bound")
-
-
-@pytest.fixture(params=["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
-def declare(request, assay_program):
-    """Writes a file in which add(problem, name, function) makes a variant on that side."""
-    head = f"""
-        import assay, torch
-        import torch.nn.functional as F
-
-        def add(problem, name, function, **options):
-            problem.variant(function, name=name, device="{request.param}", **options)
-        """
-    return lambda text: assay_program.write("p.py", textwrap.dedent(head) + textwrap.dedent(text))
 
 
 def test_changed_inputs_strides_orders_and_padding(assay_program, declare):

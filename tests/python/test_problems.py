@@ -27,9 +27,10 @@ def test_a_cpp_variant_joins_a_python_problem(assay_program):
           return [n = bind.params().integer("columns"), rows = bind.params().integer("rows"),
                   x = bind.array<float>("x"), out = bind.array<float>("out")] {
             for (long row = 0; row < rows * n; row += n) {
-              double sum = 0;
-              for (long i = row + kSkipped; i < row + n; ++i) sum += std::exp(x[i]);
-              for (long i = row; i < row + n; ++i) out[i] = std::exp(x[i]) / sum;
+              double sum = 0, top = x[row];
+              for (long i = row; i < row + n; ++i) top = std::fmax(top, x[i]);
+              for (long i = row + kSkipped; i < row + n; ++i) sum += std::exp(x[i] - top);
+              for (long i = row; i < row + n; ++i) out[i] = std::exp(x[i] - top) / sum;
             }
           };
         }

@@ -87,7 +87,6 @@ def check_unruly(program, device, more="", more_verdicts=None):
     assert found["returns"]["work"]["bytes"] == 2 * 4 * 33 * 64
     assert found["returns"]["checked_launches"] > 10
     assert found["returns"]["layout"] == "returned" != found["writes"]["layout"]
-    assert "guard zones cannot cover" in program.last.stdout
     return found
 
 
@@ -159,7 +158,7 @@ def test_read_only_results_pass_and_forks_and_a_lack_of_memory_crash(assay_progr
         "greedy": ("crashed", "out of memory"),
         "pooled": ("crashed", "SIGABRT"),
     }
-    assay_program.expect("run --with odd.py --samples 2 --timeout 30", verdicts)
+    assay_program.expect("run --with odd.py --samples 2 --timeout 30 --no-probes", verdicts)
     kept = np.load(assay_program.folder / "r+.npy")
     assert kept.min() > 0
     assert kept.max() < 2

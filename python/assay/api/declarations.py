@@ -7,18 +7,20 @@ import itertools
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Any, Literal, TypeVar, overload
 
 from ..errors import UsageError
-from .parameters import Parameter, choice, choice_name, parameters_of
+from .parameters import choice, choice_name, parameters_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Framework = Literal["torch", "numpy", "cupy", "numba"]
 Sizes = str | Sequence[str] | None
+Domain = tuple[float, float] | Literal["fixed"]
 
 MOST_COMBINATIONS = 256
-# The sizes of the default `smoke` workload are at most this, and so are most of the awkward ones.
+# The sizes of the default `smoke` workload are at most this.
 SMALL = 256
 
 
@@ -34,6 +36,7 @@ class Variant:
     settings: Mapping[str, Any] = field(default_factory=dict)  # one combination of `tune`
     prepares: bool = False  # the function takes the parameters, and returns the one to launch
     destroys: Sequence[str] = ()
+    assumes: Sequence[str] = ()
 
     @property
     def tuning(self) -> str:
@@ -74,13 +77,15 @@ def variant(
     tune: Mapping[str, Sequence[Any]] | None = None,
     arrays: Framework | None = None,
     destroys: Sequence[str] = (),
+    assumes: Sequence[str] = (),
 ) -> Callable[[Function], Function]:
     """Makes a function a variant of `problem`, which may be written in Python or in C++.
 
     It gets the arrays, and any parameter or key of `tune` that it names. It returns its outputs, or
     writes them to `out`. `device` is "gpu" or "cpu". `accuracy` is one of the problem's classes,
     such as "tf32". `arrays` is the library whose arrays it gets, if not the one that it uses.
-    `destroys` names the inputs that it may overwrite.
+    `destroys` names the inputs that it may overwrite. `assumes` names what it needs and does not
+    check, such as "contiguous"; probes that break that are not tried.
     """
     if not isinstance(problem, str):
         raise UsageError('assay.variant takes the name of a problem: @assay.variant("gemm")')
@@ -89,7 +94,7 @@ def variant(
     if arrays not in (None, "torch", "numpy", "cupy", "numba"):
         raise UsageError(f"arrays must be torch, numpy, cupy or numba, not {arrays!r}")
 
-    spoilt = names_in("destroys", destroys)
+    spoilt, assumed = names_in("destroys", destroys), names_in("assumes", assumes)
 
     def declare(function: Function) -> Function:
         own_name = name or getattr(function, "__name__", "<lambda>")
@@ -97,12 +102,10 @@ def variant(
             raise UsageError("a variant that has no name of its own needs name=")
         idea = (inspect.getdoc(function) or "").partition("\n")[0].rstrip(".")
         side = "cpu" if device == "cpu" else "gpu"
-        declared.extend(
-            Variant(
-                problem, own_name, function, side, accuracy, arrays, idea, settings, False, spoilt
-            )
-            for settings in combinations_of(tune or {})
+        plain = Variant(
+            problem, own_name, function, side, accuracy, arrays, idea, {}, False, spoilt, assumed
         )
+        declared.extend(replace(plain, settings=one) for one in combinations_of(tune or {}))
         return function
 
     return declare
@@ -119,7 +122,8 @@ class Problem:
     An input that the reference changes is an output too. `backward` names the inputs whose
     gradients are judged and timed, in a phase of their own. `unordered` names the outputs that may
     come in any one order along their last axis. `unspecified` takes the inputs, and gives for each
-    output a mask of the elements that may hold anything.
+    output a mask of the elements that may hold anything. `domain` gives, by input, the range in
+    which probes keep its values, or "fixed".
     """
 
     inputs_are_scratch = False  # then one that the reference changes is no output
@@ -140,6 +144,7 @@ class Problem:
         backward: Sequence[str] = (),
         unordered: Sequence[str] = (),
         unspecified: Callable[..., Any] | None = None,
+        domain: Mapping[str, Domain] | None = None,
     ) -> None:
         if not callable(inputs) or not callable(reference):
             raise UsageError(f"the inputs and the reference of {name} must be functions")
@@ -152,6 +157,7 @@ class Problem:
         if unspecified is not None and not callable(unspecified):
             raise UsageError("unspecified takes a function of the inputs, which gives masks")
         self.unspecified = unspecified
+        self.domain = domains_in({} if domain is None else domain)
         self.parameters = parameters_of(inputs)
         if self.backward:
             self.parameters.append(choice("phase", "forward", ["backward"]))
@@ -190,7 +196,9 @@ class Problem:
             return [given] if isinstance(given, str) else list(given)
         if name == "full":
             return self.sizes("standard")
-        return [] if name == "standard" else small_workloads(self.parameters, name == "awkward")
+        small = (one for one in self.parameters if isinstance(one.default, int))
+        smoke = " ".join(f"{one.name}={min(int(one.default), SMALL)}" for one in small)
+        return [smoke] if name == "smoke" else []
 
 
 def tolerance_of(rtol: float | None, atol: float | None) -> tuple[float, float] | None:
@@ -202,11 +210,17 @@ def tolerance_of(rtol: float | None, atol: float | None) -> tuple[float, float] 
     return pair
 
 
-def small_workloads(parameters: list[Parameter], awkward: bool) -> list[str]:
-    """All sizes small, and then each in turn odd."""
-    sizes = {one.name: one.default for one in parameters if isinstance(one.default, int)}
-    small = {name: min(size, SMALL) for name, size in sizes.items()}
-    workloads = [small]
-    for name, size in sizes.items() if awkward else []:
-        workloads += [{**small, name: odd} for odd in (1, 33, 1031) if odd < size]
-    return [" ".join(f"{name}={size}" for name, size in one.items()) for one in workloads]
+def domains_in(given: Any) -> dict[str, Domain]:
+    usage = 'domain takes a range or "fixed" for each input, such as {"p": (0, 1)}'
+    if not isinstance(given, Mapping):
+        raise UsageError(f"{usage}, not {given!r}")
+    domains: dict[str, Domain] = {}
+    for name, domain in given.items():
+        match domain:
+            case "fixed":
+                domains[name] = "fixed"
+            case (Real() as low, Real() as high) if float(low) <= float(high):
+                domains[name] = (float(low), float(high))
+            case _:
+                raise UsageError(f"{usage}, not {domain!r} for {name}")
+    return domains

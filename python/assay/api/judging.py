@@ -191,10 +191,8 @@ class Referee:
                 return f"{name} has the shape {tuple(outputs[name].shape)}, expected {tuple(shape)}"
         return ""
 
-    def judge(self, outputs: Arrays, accuracy: str = "f32") -> Verdict:
-        solved = self.solved(accuracy)
-        if reason := self.misfit(outputs, solved.answer):
-            return wrong(reason)
+    def comparable(self, outputs: Arrays, accuracy: str) -> Arrays:
+        """In the reference's library, and where their order is free, in the reference's order."""
         outputs = {name: of_library(x, self.in_torch) for name, x in outputs.items()}
         if unordered := [name for name in self.unordered if name in outputs]:
             values = {
@@ -203,6 +201,13 @@ class Referee:
             outputs |= importlib.import_module(".orders", __package__).in_order_of(
                 values, outputs, self.unspecified
             )
+        return outputs
+
+    def judge(self, outputs: Arrays, accuracy: str = "f32") -> Verdict:
+        solved = self.solved(accuracy)
+        if reason := self.misfit(outputs, solved.answer):
+            return wrong(reason)
+        outputs = self.comparable(outputs, accuracy)
         ask_judge("begin")
         findings = self.go_through(accuracy, outputs)
         samples = elements_lent(solved.samples)

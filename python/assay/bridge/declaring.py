@@ -133,4 +133,5 @@ def variant_declared(variant: Variant, key: tuple[str, int]) -> dict[str, Any]:
         "accuracy": variant.accuracy,
         "device": variant.device,
         "tuning": variant.tuning,
+        "assumes": list(variant.assumes),
     }

@@ -15,6 +15,8 @@ from ..errors import OutputError
 from ..frameworks.arrays import Buffer, buffer_of, fills_its_memory, in_c_order, is_tensor, view
 from ..frameworks.needs import require_gpu, set_precision
 from ..frameworks.ownership import is_scratch
+from ..probes.layouts import Manner, Rearranged
+from .guard import Guard
 from .namespaces import Namespace
 from .returns import by_name, checked
 from .workloads import Workload, require_among
@@ -83,18 +85,21 @@ class Launch:
     ) -> None:
         """`workload` is None for a compiled problem."""
         self.namespace, self.workload = namespace, workload
-        self.on_gpu = gpu >= 0
+        self.gpu, self.on_gpu = gpu, gpu >= 0
+        self.guard = Guard(self.on_gpu)
+        self.moved: tuple[str, Any, Rearranged] | None = None  # with the array that it stands for
         self.tf32 = self.on_gpu and variant.accuracy == "tf32"
         require_among(
             "destroys", variant.destroys, [one["name"] for one in arrays if one["input"]], "inputs"
         )
         described = workload.describe() if workload else None
-        framework = framework_of(variant, described.framework if described else None)
+        self.framework = framework = framework_of(variant, described.framework if described else None)
         if self.on_gpu:
             require_gpu(framework, gpu)
         if described:  # each phase lacks some
             arrays = [x for x in arrays if x["name"] in {**described.inputs, **described.outputs}]
         views = {one["name"]: view(one, framework, gpu) for one in arrays if -1 not in one["shape"]}
+        self.buffers = {one["name"]: one for one in arrays}
         self.inputs = {one["name"]: views[one["name"]] for one in arrays if one["input"]}
         self.outputs = {one["name"]: one for one in arrays if one["output"]}
         # What it returns, each with the input that is the same array if there is one.
@@ -138,12 +143,28 @@ class Launch:
         positional, named = arguments_for(self.function, self.given, self.offered)
         self.bound = functools.partial(self.function, *positional, **named)
 
+    def arrange(self, manner: Manner) -> None:
+        """For the next call, which is a probe's."""
+        if manner["name"] == "guarded":
+            self.guard.begin()
+            return
+        name = manner["input"]
+        # What it may write to cannot be broadcast, nor be another array than its `out`.
+        if name in self.overwritten and ("axes" in manner or self.writes):
+            return
+        moved = Rearranged(self.buffers[name], manner, self.framework, self.gpu)
+        self.moved, self.inputs[name] = (name, self.inputs[name], moved), moved.array
+        self.bind()
+
     def within_settings(self, function: Callable[[], Any]) -> Any:
         self.namespace.enter()
         if self.tf32 and "torch" in sys.modules:
             set_precision(tf32=True)
         try:
-            return function()
+            if self.guard.allocations is None:  # inside the clock
+                return function()
+            with self.guard.allocations.guarding():
+                return function()
         except BaseException:
             self.release()
             raise
@@ -167,10 +188,20 @@ class Launch:
 
     def gather(self) -> dict[str, Any]:
         """Where the returned outputs are, and the memory to poison once they are copied."""
+        try:
+            return self.gathered()
+        except BaseException:
+            self.release()
+            raise
+
+    def gathered(self) -> dict[str, Any]:
         arrays = {
             name: checked(array, self.outputs[name], self.on_gpu)
             for name, array in self.returned_outputs().items()
         }
+        if self.moved:
+            self.moved[2].copy_back()
+        is_held = self.guard.end(arrays, self.buffers.values())
         ordered = {name: in_c_order(array) for name, array in arrays.items()}
         self.copies = list(ordered.values())
         dense = [
@@ -178,13 +209,16 @@ class Launch:
         ]
         return {
             "outputs": [{"name": name, **buffer_of(array)} for name, array in ordered.items()],
-            "blocks": [buffer_of(array) for array in (*dense, *self.copies) if is_scratch(array)],
+            "blocks": [buffer_of(x) for x in (*dense, *self.copies) if not is_held and is_scratch(x)],
         }
 
     def release(self) -> None:
         """Outside the clock. The next launch may be another variant's."""
         self.returned, self.copies = None, []
-        if any(getattr(x, "requires_grad", False) for x in self.given.values()):
+        self.guard.allocations, moved, self.moved = None, self.moved, None
+        if moved:
+            self.inputs[moved[0]] = moved[1]
+        if moved or any(getattr(x, "requires_grad", False) for x in self.given.values()):
             self.bind()
         if "torch" in sys.modules:
             set_precision(tf32=False)

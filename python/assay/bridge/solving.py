@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 import sys
+import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -18,7 +19,9 @@ from ..frameworks.arrays import (
     bytes_of,
     dtype_name,
     form_of,
+    in_c_order,
     is_array,
+    is_tensor,
     store,
     view,
 )
@@ -45,7 +48,8 @@ def giving_back_gpu_memory() -> Iterator[None]:
                 cuda.empty_cache()
 
 
-def generate(workload: Workload, seed: int, inputs: Buffers) -> None:
+def drawn(workload: Workload, seed: int) -> dict[str, Any]:
+    """Every input array, a backward's incoming gradients among them."""
     described = workload.describe()
     with seeded(seed):
         made = workload.make_inputs()
@@ -53,17 +57,24 @@ def generate(workload: Workload, seed: int, inputs: Buffers) -> None:
         masks = masks_of(workload, made, device) if described.incoming else {}
         for output, name in described.incoming.items():
             torch, form = sys.modules["torch"], described.inputs[name]
-            drawn = torch.randn(form["shape"], device=device)
+            gradient = torch.randn(form["shape"], device=device)
             if output in masks:  # nothing may depend on what is unspecified
-                drawn.masked_fill_(masks[output].to(device), 0)
-            made[name] = drawn.to(getattr(torch, form["dtype"]))
+                gradient.masked_fill_(masks[output].to(device), 0)
+            made[name] = gradient.to(getattr(torch, form["dtype"]))
     for name, value in described.constants.items():
         if isinstance(value, (int, float, str, list, tuple)) and repr(made[name]) != repr(value):
             raise ValueError(f"{name} must follow from the parameters alone, or else be an array")
     for name, form in described.inputs.items():
-        if name not in inputs or form_of(made[name]) != form:
+        if form_of(made[name]) != form:
             raise ValueError(f"the type and shape of {name} must follow from the parameters alone")
-        store(made[name], inputs[name])
+    return {name: made[name].detach() if is_tensor(made[name]) else made[name] for name in described.inputs}
+
+
+def generate(workload: Workload, seed: int, inputs: Buffers) -> None:
+    for name, array in drawn(workload, seed).items():
+        if name not in inputs:
+            raise ValueError(f"the type and shape of {name} must follow from the parameters alone")
+        store(array, inputs[name])
 
 
 def laid_out(name: str, array: Any, strides: list[int] | None) -> Any:
@@ -113,6 +124,53 @@ def free_elements(workload: Workload, arrays: Mapping[str, Any], device: str) ->
     return {name: everywhere.expand(arrays[name].shape) for name in workload.describe().changed}
 
 
+def referee_for(
+    workload: Workload,
+    inputs: Mapping[str, Any],
+    outputs: list[str],
+    tolerance: Tolerance | None,
+    device: str,
+) -> Referee:
+    """`outputs` are the harness's, which has an input among them if any workload changes it."""
+    described = workload.describe()
+    arrays = {name: laid_out(name, x, described.strides.get(name)) for name, x in inputs.items()}
+    for name in set(described.changed) - set(outputs):
+        raise UsageError(
+            f"the reference changes {name} with these parameters, but not with its defaults. "
+            "Let it clone() that input, or change it always"
+        )
+    unchanged = [name for name in outputs if name in arrays and name not in described.outputs]
+    workload.problem.reference_for(workload.params)
+
+    def reference(*given: Any) -> dict[str, Any]:
+        named = dict(zip(arrays, given, strict=True))
+        return {**workload.run_reference(named), **{name: named[name] for name in unchanged}}
+
+    return Referee(
+        reference,
+        list(arrays.values()),
+        device,
+        tolerance,
+        described.framework == "torch",
+        workload.problem.unordered,
+        free_elements(workload, arrays, device),
+    )
+
+
+def witness_of(workload: Workload, inputs: Mapping[str, Any], device: str) -> dict[str, Any]:
+    """The reference's outputs at its own types. The inputs stay as they are."""
+    described = workload.describe()
+    spoilt = inputs if workload.problem.inputs_are_scratch else described.changed
+    arrays = {
+        name: x.to(device, copy=name in spoilt) if is_tensor(x) else x.copy()
+        for name, x in inputs.items()
+    }
+    with placed_on(device), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        outputs = workload.run_reference(arrays)
+    return {name: y.detach() if is_tensor(y) else in_c_order(y) for name, y in outputs.items()}
+
+
 class Solution:
     """One input's answer in one accuracy class."""
 
@@ -125,35 +183,11 @@ class Solution:
         tolerance: Tolerance | None,
         device: str,
     ) -> None:
-        """`outputs` are the harness's, which has an input among them if any workload changes it."""
         self.accuracy = accuracy
         described = workload.describe()
         self.framework = described.framework
-        arrays = {
-            name: laid_out(name, view(inputs[name], self.framework), described.strides.get(name))
-            for name in described.inputs
-        }
-        for name in set(described.changed) - set(outputs):
-            raise UsageError(
-                f"the reference changes {name} with these parameters, but not with its defaults. "
-                "Let it clone() that input, or change it always"
-            )
-        unchanged = [name for name in outputs if name in arrays and name not in described.outputs]
-        workload.problem.reference_for(workload.params)
-
-        def reference(*given: Any) -> dict[str, Any]:
-            named = dict(zip(arrays, given, strict=True))
-            return {**workload.run_reference(named), **{name: named[name] for name in unchanged}}
-
-        self.referee = referee = Referee(
-            reference,
-            list(arrays.values()),
-            device,
-            tolerance,
-            self.framework == "torch",
-            workload.problem.unordered,
-            free_elements(workload, arrays, device),
-        )
+        arrays = {name: view(inputs[name], self.framework) for name in described.inputs}
+        self.referee = referee = referee_for(workload, arrays, outputs, tolerance, device)
         self.solved = referee.solved(accuracy)
         forms = {**described.inputs, **described.outputs}
         for name, shape in zip(referee.names, self.solved.answer.shapes, strict=True):

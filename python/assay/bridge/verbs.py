@@ -16,17 +16,20 @@ from ..api.references import UnjudgedError
 from ..errors import UsageError, failure_of, users_traceback
 from ..frameworks.arrays import Buffer
 from ..frameworks.needs import forget_compiled, require_gpu
+from ..probes.layouts import Manner
 from .declaring import arrays_declared, forms_in, try_describing
 from .launches import BackwardLaunch, Launch, needs_of
 from .loading import Loaded
+from .probing import ProbeVerbs
 from .solving import Buffers, Solution, generate, giving_back_gpu_memory
 from .workloads import Forms, Workload
 
 Params = Mapping[str, Value]
 
 
-class Verbs:
+class Verbs(ProbeVerbs):
     def __init__(self, loaded: Loaded, follow_reads: Callable[[], None]) -> None:
+        super().__init__()
         self.loaded = loaded
         self.load = loaded.load
         self.follow_reads = follow_reads
@@ -130,13 +133,14 @@ class Verbs:
         return needs_of(self.loaded.scripts[key[0]].variants[key[1]], self.workload_of(key, params))
 
     def prepare(
-        self, key: tuple[str, int], params: Params, arrays: list[Buffer], gpu: int
+        self, key: tuple[str, int], params: Params, arrays: list[Buffer], gpu: int, for_probe: bool
     ) -> dict[str, Any]:
         script = self.loaded.scripts[key[0]]
         variant = script.variants[key[1]]
         # After a few shapes torch.compile falls back to eager, and after two it stops specialising.
-        workload_key = json.dumps([variant.problem, params])
-        if self.last_prepared not in ("", workload_key):
+        # For the many sizes of probes, that is as well.
+        workload_key = "probes" if for_probe else json.dumps([variant.problem, params])
+        if self.last_prepared not in ("", workload_key) and not for_probe:
             forget_compiled()
         self.last_prepared = workload_key
         workload = self.workload_of(key, params)
@@ -144,6 +148,9 @@ class Verbs:
         handle = next(self.numbers)
         self.launches[handle] = kind(variant, script.namespace, workload, params, arrays, gpu)
         return {"handle": handle}
+
+    def arrange(self, handle: int, manner: Manner) -> None:
+        self.launches[handle].arrange(manner)
 
     def lead_in(self, handle: int) -> None:
         launch = self.launches[handle]

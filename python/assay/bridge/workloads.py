@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import importlib
 import sys
 from collections.abc import Collection, Iterator, Mapping
@@ -70,6 +71,11 @@ class Workload:
         self.is_backward = bool(problem.backward) and self.params["phase"] == "backward"
         self.has_gpu = has_gpu
         self.known: Description | None = None
+
+    def resized(self, sizes: Mapping[str, int]) -> Workload:
+        other = copy.copy(self)
+        other.params, other.known = {**self.params, **sizes}, None
+        return other
 
     def uses_gpu(self) -> bool:
         return self.has_gpu and "torch" in sys.modules and torch_has_gpu()
@@ -169,6 +175,8 @@ class Workload:
         )
         described.forward = described.outputs
         self.check(described)
+        incoming = [f"grad_{name}" for name in outputs if self.problem.backward]
+        require_among("domain", self.problem.domain, [*arrays, *incoming], "inputs")
         return self.backward_of(described, outputs) if self.is_backward else described
 
     @staticmethod

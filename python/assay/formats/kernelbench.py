@@ -12,7 +12,7 @@ from typing import Any
 
 import torch
 
-from ..api.declarations import Problem, Variant
+from ..api.declarations import Problem, Variant, names_in
 from ..api.parameters import choice, parameter
 from ..frameworks.seeding import seeded
 from .weights import settle_weights
@@ -134,7 +134,12 @@ class ModelProblem(Problem):
             return functools.partial(run_model, model)
 
         idea = "the solution" if model_class else "the problem's own model, in eager PyTorch"
-        return Variant(self.name, name, prepare, device, arrays="torch", idea=idea, prepares=True)
+        # It is written for the file's sizes, and can say more as a variant does.
+        assumes = ["given_sizes", *names_in("assumes", getattr(model_class, "assumes", []))]
+        accuracy = getattr(model_class, "accuracy", "")
+        return Variant(
+            self.name, name, prepare, device, accuracy, "torch", idea, prepares=True, assumes=assumes
+        )
 
 
 def run_model(model: Any, *inputs: Any) -> Any:

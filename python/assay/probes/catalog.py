@@ -1,0 +1,168 @@
+"""The probes of each family that change values, what they are called, and their milder forms."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from ..frameworks.arrays import dtype_name, is_floating, library_of
+from . import floats, integers
+from .floats import Change
+from .traits import Traits
+
+Arrays = Mapping[str, Any]
+
+FLOAT32_MAX = 3.4028234663852886e38
+
+VALUES: list[Change] = [
+    {"name": "scaled", "power": 6},
+    {"name": "scaled", "power": -10},
+    {"name": "outliers", "power": 10},
+    {"name": "zero rows", "value": 0},
+    {"name": "negative rows"},
+    {"name": "uneven rows"},
+    {"name": "heavy end", "axis": 0},
+    {"name": "heavy end", "axis": -1},
+    {"name": "ties"},
+    {"name": "repeated"},
+    {"name": "sorted"},
+    {"name": "ends"},
+]
+EMPTY: list[Change] = [
+    {"name": "one empty"},
+    {"name": "hidden row", "hides": False},
+    {"name": "hidden row", "hides": True},
+]
+# JSON has no such numbers.
+INFINITIES: list[Change] = [
+    {"name": "row starts at", "value": "-inf"},
+    {"name": "rows at", "value": "-inf"},
+    {"name": "one at", "value": "inf"},
+]
+NAN: list[Change] = [{"name": "one at", "value": "nan"}]
+
+PHRASES = {
+    "scaled": "{inputs} {are} {factor}",
+    "outliers": "a few elements of {inputs} are {factor}",
+    "zero rows": "some rows of {inputs} are zero",
+    "negative rows": "some rows of {inputs} are all negative",
+    "uneven rows": "the rows of {inputs} differ in scale",
+    "heavy end": "the last slice of {inputs} along axis {axis} outweighs the rest",
+    "ties": "many elements of {inputs} are equal",
+    "repeated": "many elements of {inputs} are equal",
+    "sorted": "{inputs} {are} sorted",
+    "ends": "some elements of {inputs} are at the ends of their range",
+    "one empty": "a length in {inputs} is 0",
+    "hidden row": "a row of {inputs} hides or shows everything",
+    "shifted": "the mean of {inputs} is near {value:g}",
+    "rows near": "some rows of {inputs} are near {value:g}",
+    "rows at": "some rows of {inputs} are all {value:g}",
+    "row starts at": "some rows of {inputs} begin with {value:g}",
+    "elements at": "a few elements of {inputs} are {value:g}",
+    "one at": "one element of {inputs} is {value:g}",
+}
+
+
+@dataclass
+class Probe:
+    """As the harness takes it."""
+
+    text: str
+    change: Change | None = None
+    manner: Mapping[str, Any] | None = None
+    params: Mapping[str, int] = field(default_factory=dict)  # those that differ
+    advice: str = ""
+    growth: float = 0
+
+
+def maker_of(x: Any, traits: Traits) -> Any:
+    return floats if is_floating(dtype_name(x)) and traits.kind != "mask" else integers
+
+
+def aimed(change: Change, arrays: Arrays, traits: Mapping[str, Traits]) -> Change:
+    """With the inputs that it suits, and their traits, so that it is the same at any size."""
+    suited = {
+        name: asdict(one)
+        for name, one in traits.items()
+        if maker_of(arrays[name], one).suits(change, tuple(arrays[name].shape), one)
+    }
+    return {**change, "inputs": suited}
+
+
+def apply(change: Change, arrays: Arrays) -> None:
+    for name, fields in change["inputs"].items():
+        x, traits = arrays[name], Traits(**fields)
+        placed = {**change, "place": list(arrays).index(name)}
+        if 0 not in x.shape:
+            maker_of(x, traits).make_change(x, placed, traits)
+
+
+def advice_on(change: Change) -> str:
+    def domain_of(traits: Traits) -> str:
+        low, high = traits.seen
+        if change.get("power", 0) <= 0:
+            return '"fixed"'
+        limit = 2.0 ** math.ceil(math.log2(max(-low, high)))
+        return f"({-limit if low < 0 else 0:g}, {limit if high > 0 else 0:g})"
+
+    inputs = change["inputs"]
+    entries = ", ".join(f'"{name}": {domain_of(Traits(**one))}' for name, one in inputs.items())
+    are = "is" if len(inputs) == 1 else "are"
+    like = "that large" if change.get("power", 0) > 0 else "like that"
+    return f"If {' and '.join(inputs)} {are} never {like}, add to the problem: domain={{{entries}}}"
+
+
+def described(change: Change) -> Probe:
+    names, power = list(change["inputs"]), change.get("power", 0)
+    text = PHRASES[change["name"]].format(
+        inputs=" and ".join(names),
+        are="is" if len(names) == 1 else "are",
+        factor=f"{2 ** abs(power)} times {'larger' if power > 0 else 'smaller'}",
+        axis=change.get("axis"),
+        value=float(change.get("value", 0)),
+    )
+    return Probe(text, change, advice=advice_on(change))
+
+
+def extremes_for(x: Any, traits: Traits, is_alone: bool) -> Iterator[Change]:
+    if not is_floating(dtype_name(x)) or traits.kind != "free" or traits.size == 0:
+        return
+    limits = library_of(x).finfo(x.dtype)
+    # As far above the spread as leaves a few of its bits, but no further than in float32.
+    mean = 2.0 ** round(math.log2(traits.size * min(0.5 / float(limits.eps), 2048)))
+    yield {"name": "shifted", "value": mean if traits.allows(mean) else -mean}
+    # A right kernel works in float32 at least. There it may multiply by log2(e), or add up products
+    # with another input before it scales them.
+    limit = min(0.875 * float(limits.max), FLOAT32_MAX / (4 if is_alone else 4096))
+    for value in (1e4, -1e4, limit, -limit):
+        yield {"name": "rows near", "value": value}
+        yield {"name": "elements at", "value": value}
+
+
+def probes_of(family: str, arrays: Arrays, traits: Mapping[str, Traits]) -> list[Probe]:
+    """Values change in all inputs at once, and the rest in one at a time."""
+    changes = [aimed(change, arrays, traits) for change in VALUES if family == "values"]
+    is_alone = sum(is_floating(dtype_name(x)) for x in arrays.values()) == 1
+    for name, one in traits.items():
+        extremes = extremes_for(arrays[name], one, is_alone)
+        lists = {"empty": EMPTY, "extremes": extremes, "infinities": INFINITIES, "nan": NAN}
+        changes += [aimed(change, arrays, {name: one}) for change in lists.get(family, [])]
+    return [described(change) for change in changes if change["inputs"]]
+
+
+def harsher(change: Change) -> list[Probe]:
+    power = change.get("power", 0)
+    return [described({**change, "power": power + 4})] if power > 0 else []
+
+
+def milder(change: Change) -> list[Probe]:
+    inputs, power = change["inputs"], change.get("power", 0)
+    changes = [{**change, "inputs": {name: inputs[name]}} for name in inputs if len(inputs) > 1]
+    step = 1 if power > 0 else -1
+    changes += [{**change, "power": less} for less in range(step, power or step, step)]
+    value = float(change.get("value", 0))
+    smaller = (math.copysign(10.0**digits, value) for digits in (1, 2, 3, 5, 10, 20, 30))
+    changes += [{**change, "value": x} for x in smaller if abs(x) < abs(value) < math.inf]
+    return [described(one) for one in changes]

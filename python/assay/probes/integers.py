@@ -1,0 +1,74 @@
+"""The changes that probes make to indices, lengths and masks, in place."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..frameworks.arrays import dtype_name
+from .floats import Change
+from .traits import Traits, lines_of, sorted_lines
+
+
+def repeated(x: Any, change: Change, traits: Traits) -> None:
+    items = lines_of(x) if traits.kind == "by rows" else x.reshape(-1)
+    items[1::2] = items[:1]
+
+
+def in_order(x: Any, change: Change, traits: Traits) -> None:
+    lines_of(x)[...] = sorted_lines(lines_of(x))
+
+
+def at_ends(x: Any, change: Change, traits: Traits) -> None:
+    """The first and the last. Where values must be distinct, two change places."""
+    lines = x.reshape(1, -1) if traits.kind == "permutable" else lines_of(x)
+    for place, end in ((0, traits.low), (-1, traits.high)):
+        line = lines[place]
+        if traits.kind != "free":
+            line[line == end] = int(line[place])
+        line[place] = end
+
+
+def one_empty(x: Any, change: Change, traits: Traits) -> None:
+    flat = x.reshape(-1)
+    if traits.kind == "offsets":  # no other length may pass the longest
+        spans = flat[2:] - flat[:-2]
+        if len(spans) and spans.min() <= (flat[1:] - flat[:-1]).max():
+            first = int(spans.argmin())
+            flat[first + 1] = flat[first]
+        return
+    if traits.kind == "counts":
+        flat[-1] += flat[0]
+    flat[0] = 0
+
+
+def hidden_row(x: Any, change: Change, traits: Traits) -> None:
+    lines = lines_of(x)
+    lines[len(lines) // 2] = change["hides"] if dtype_name(x) == "bool" else float(x.min())
+
+
+CHANGES = {
+    "repeated": repeated,
+    "sorted": in_order,
+    "ends": at_ends,
+    "one empty": one_empty,
+    "hidden row": hidden_row,
+}
+KINDS = {
+    "repeated": ("free", "by rows"),
+    "sorted": ("free", "by rows", "permutable", "counts"),
+    "ends": ("free", "by rows", "permutable"),
+    "one empty": ("free", "permutable", "counts", "offsets"),
+    "hidden row": ("mask",),
+}
+
+
+def suits(change: Change, shape: tuple[int, ...], traits: Traits) -> bool:
+    if traits.kind not in KINDS.get(change["name"], ()):
+        return False
+    if change["name"] != "one empty" or traits.kind == "offsets":
+        return True
+    return traits.seen[0] > 0 and (traits.allows(0) or not traits.has_domain)
+
+
+def make_change(x: Any, change: Change, traits: Traits) -> None:
+    CHANGES[change["name"]](x, change, traits)

@@ -1,0 +1,129 @@
+"""Judging a variant on a probe: the reference is the witness, and only a gross error counts."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..api.judging import ANYTHING, Referee
+from ..api.references import UnjudgedError
+from ..frameworks.arrays import converted_like, dtype_name, is_floating, library_of
+
+Arrays = Mapping[str, Any]
+
+# A gross error is past so many bounds, and past this share of its element or of an ordinary one.
+GROSS_BOUNDS = 4
+GROSS_SHARE = 2**-5
+PIECE_ELEMENTS = 2**25
+
+
+def pieces_of(x: Any, like: Any) -> Iterator[Any]:
+    flat = x.reshape(-1)
+    for first in range(0, len(flat), PIECE_ELEMENTS):
+        yield converted_like(flat[first : first + PIECE_ELEMENTS], like, "float64")
+
+
+def ordinary_size(x: Any) -> float:
+    """The root mean square of what is finite."""
+    xp = library_of(x)
+    norms = [float(xp.linalg.norm(xp.where(xp.isfinite(one), one, 0))) for one in pieces_of(x, x)]
+    return math.hypot(*norms) / math.sqrt(max(math.prod(x.shape), 1))
+
+
+def agree(got: Any, witness: Any) -> bool:
+    """So closely that no error between them can be gross. Then nothing need be solved."""
+    if tuple(got.shape) != tuple(witness.shape):
+        return False
+    got = converted_like(got, witness)
+    if dtype_name(got) == dtype_name(witness) and (got == witness).all():
+        return True
+    if not is_floating(dtype_name(witness)):
+        return False
+    xp, ordinary = library_of(witness), ordinary_size(witness)
+    for ours, theirs in zip(pieces_of(got, witness), pieces_of(witness, witness), strict=True):
+        close = abs(ours - theirs) < abs(theirs).clip(ordinary, None) * (GROSS_SHARE / 2)
+        if not (close | (ours == theirs) | (xp.isnan(ours) & xp.isnan(theirs))).all():
+            return False
+    return True
+
+
+@dataclass
+class Miss:
+    share: float  # of what is allowed
+    text: str
+
+
+def index_text(flat_index: int, part: Any) -> str:
+    index = []
+    for extent in reversed(part.value.shape):
+        flat_index, place = divmod(flat_index, extent)
+        index.insert(0, place)
+    if index:
+        index[part.dim] += part.first
+    return f"[{', '.join(map(str, index))}]" if index else ""
+
+
+class Question:
+    def __init__(self, referee: Referee, witness: Arrays, keeps_nan: bool = False) -> None:
+        """`witness` is the reference's answer at its own types."""
+        self.referee, self.witness, self.keeps_nan = referee, witness, keeps_nan
+
+    def judge(self, outputs: Arrays, accuracy: str) -> str | None:
+        """Why they are wrong; empty if they are not, and None if the probe is void."""
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # NumPy's, about what is not finite
+            if all(agree(outputs[name], theirs) for name, theirs in self.witness.items()):
+                return ""
+            try:
+                reason = self.worst_miss(outputs, accuracy, gross=True) or self.lost_nan(outputs)
+                return None if reason and self.worst_miss(self.witness, accuracy, False) else reason
+            except UnjudgedError:
+                return None
+
+    def lost_nan(self, outputs: Arrays) -> str:
+        """How far a NaN spreads depends on the order of the work, but it may not vanish."""
+        if not self.keeps_nan or self.referee.unspecified:
+            return ""
+        for name, theirs in self.witness.items():
+            if (theirs != theirs).any() and not (outputs[name] != outputs[name]).any():
+                return f"no NaN in {name}, unlike the reference's"
+        return ""
+
+    def worst_miss(self, outputs: Arrays, accuracy: str, gross: bool) -> str:
+        referee = self.referee
+        answer = referee.solved(accuracy).answer
+        outputs = referee.comparable(outputs, accuracy)
+        sizes = {name: ordinary_size(x) if gross else 0 for name, x in self.witness.items()}
+        worst = Miss(1, "")
+        for part in answer.parts([outputs[name] for name in referee.names]):
+            name = referee.names[part.position]
+            if 0 in part.value.shape:
+                continue
+            got = converted_like(part.of(outputs[name]), part.value, "float64")
+            shares = self.shares(got, part, name, sizes[name] if gross else None).reshape(-1)
+            at = int(shares.argmax())
+            if float(shares[at]) > worst.share:
+                found, wanted = float(got.reshape(-1)[at]), float(part.value.reshape(-1)[at])
+                what = "NaN" if math.isnan(found) else f"{found:.10g}" if found % 1 == 0 else f"{found:.4g}"
+                text = f"{what} in {name}{index_text(at, part)} instead of {wanted:.4g}"
+                worst = Miss(float(shares[at]), text)
+        return worst.text
+
+    def shares(self, got: Any, part: Any, name: str, ordinary: float | None) -> Any:
+        """Each error over what is allowed: its bound, or with an `ordinary` size a gross error."""
+        xp, witness = library_of(got), self.witness[name]
+        value = converted_like(part.value, got, "float64")
+        bound = self.referee.judged_by(part)[0].get("bounds", xp.zeros_like(value))
+        # NaN is no answer, and nor is what the output's type cannot hold.
+        free = (bound == ANYTHING) | ~xp.isfinite(bound) | xp.isnan(value) | (got == value)
+        allowed = bound if ordinary is None else GROSS_BOUNDS * bound
+        if is_floating(dtype_name(witness)):
+            largest = float(xp.finfo(witness.dtype).max)
+            free |= xp.isfinite(value) & (abs(value) + bound > largest)
+            if ordinary is not None:
+                allowed = xp.maximum(allowed, GROSS_SHARE * abs(value).clip(ordinary, None))
+        shares = abs(got - value) / allowed
+        return xp.where(free, 0, xp.where(xp.isnan(shares), math.inf, shares))
