@@ -24,7 +24,8 @@ def reference(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
 problem = assay.Problem("attention", inputs, reference)
 
 # The variants.
-problem.variant(reference, name="pytorch")
+# cuDNN, which it may call, takes any address for an aligned one.
+problem.variant(reference, name="pytorch", assumes=["aligned"])
 
 
 @triton.jit
@@ -58,7 +59,7 @@ def attend(
     tl.store(out + head + rows[:, None] * width, sums / total[:, None], rows[:, None] < tokens)
 
 
-@problem.variant(name="triton", assumes=["contiguous"])
+@problem.variant(name="triton", assumes=["contiguous", "finite"])
 def flash(q: Tensor, k: Tensor, v: Tensor, *, out: Tensor, heads: int, tokens: int) -> None:
     """The scores never leave the chip."""
     if heads > 65535:

@@ -1,13 +1,15 @@
 #include "validate/probes/kept_answers.hpp"
 
+#include <utility>
+
 #include "base/format.hpp"
 #include "base/text.hpp"
 
 namespace assay {
 namespace {
 
-// Noise does not slow the same one of two launches so many times in a row.
-constexpr int kNewInputs = 8;
+// Noise does not slow the same one of two launches on all but one of so many.
+constexpr int kNewInputs = 12;
 constexpr double kGateTimeoutS = 0.05;
 
 bool is_much_slower(double first_s, double again_s, const CaseResult& result) {
@@ -26,6 +28,7 @@ Finding on_new_inputs(Attempts& attempts, Candidate& candidate, Probe probe) {
   };
   double first_s = 0;
   double again_s = 0;
+  bool was_quick = false;
   Workspace& workspace = attempts.examination().workspace();
   // Scaling leaves every order and count as it was, so what is compiled or tuned for those stays.
   for (int power = -1; power >= -kNewInputs; --power) {
@@ -34,10 +37,15 @@ Finding on_new_inputs(Attempts& attempts, Candidate& candidate, Probe probe) {
     if (!fresh) return {};
     workspace.set_probe(fresh->inputs);
     launch(Input::kReal);
-    first_s = launch(Input::kProbe);
-    again_s = launch(Input::kProbe);
+    const double new_s = launch(Input::kProbe);
+    const double known_s = launch(Input::kProbe);
     workspace.set_probe({});
-    if (!is_much_slower(first_s, again_s, result)) return {};
+    if (is_much_slower(new_s, known_s, result)) {
+      first_s = new_s;
+      again_s = known_s;
+    } else if (std::exchange(was_quick, true)) {
+      return {};
+    }
   }
   return {.standing = Standing::kFails,
           .reason = fmt::format(

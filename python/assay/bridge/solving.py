@@ -168,6 +168,10 @@ def witness_of(workload: Workload, inputs: Mapping[str, Any], device: str) -> di
     with placed_on(device), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         outputs = workload.run_reference(arrays)
+    if {name: form_of(y)["shape"] for name, y in outputs.items()} != {
+        name: form["shape"] for name, form in described.outputs.items()
+    }:
+        raise ValueError("the reference's outputs must follow from the parameters alone")
     return {name: y.detach() if is_tensor(y) else in_c_order(y) for name, y in outputs.items()}
 
 

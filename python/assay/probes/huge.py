@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ..bridge.returns import INDICES
 from ..bridge.solving import drawn, witness_of
 from ..bridge.workloads import Description, Forms, Workload
 from ..frameworks.arrays import (
@@ -131,7 +132,7 @@ class Stretch:
         self.place(small, large, TRIAL_FACTOR, indices)
         found = witness_of(self.by(TRIAL_FACTOR), large, device)
         # Repeated indices may collide in an output that they share.
-        collides = any(not is_floating(dtype_name(small[n])) for n in self.axes if n in small)
+        collides = any(dtype_name(small[n]) in INDICES for n in self.axes if n in small)
         return [
             name
             for name, y in witness_of(self.small, small, device).items()
@@ -146,7 +147,7 @@ class Stretch:
         return [
             name
             for name, x in first.items()
-            if dtype_name(x) in ("int32", "int64")
+            if dtype_name(x) in INDICES
             and 0 not in x.shape
             and x.max() < count <= second[name].max()
         ]

@@ -84,6 +84,9 @@ class Rearranged:
         self.copy, self.original = (view(one, library, gpu)[(*once, ...)] for one in (moved, buffer))
         self.copy[...] = self.original
         self.array = view(moved, framework, gpu)
+        if manner["name"] == "shifted" and framework == "torch":  # as a slice would tell it
+            whole = {**buffer, "address": start - step, "shape": [span + 1], "strides": None}
+            self.array = view(whole, framework, gpu).as_strided(shape, strides, 1)
 
     def copy_back(self) -> None:
         """So that the harness sees what the variant has written."""

@@ -111,7 +111,7 @@ CUDA = """
     __global__ void look_up(const float* x) {
       if (x[0] == cache.keys[0] || x[0] == cache.keys[1]) return;
       cache.keys[cache.next ^= 1] = x[0];
-      __nanosleep(500'000);
+      for (const auto start = clock64(); clock64() - start < 200'000;) continue;
     }
 
     Launch cached(Bind& bind) {
