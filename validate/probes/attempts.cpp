@@ -219,14 +219,16 @@ Finding Attempts::on_own_input(Candidate& candidate, const Probe& probe) {
 }
 
 Finding Attempts::judged(const Candidate& candidate, const Probe& probe, const Arrays& outputs) {
+  const Problem& problem = *examination_.workload().problem;
   examination_.witness().begins({Activity::kProbing,
                                  "judging the probe where " + probe.text,
                                  {},
-                                 examination_.workload().problem->solve_can_time_out,
+                                 problem.solve_can_time_out,
                                  posed_key_});
   Finding finding;
   try {
-    finding = posed_.question->judge(candidate.result.accuracy, outputs);
+    finding =
+        posed_.question->judge(find_accuracy(problem, candidate.result.accuracy).name, outputs);
   } catch (const OutOfMemory&) {
     throw;
   } catch (const std::runtime_error& error) {  // which is no fault of the variant's

@@ -39,6 +39,10 @@ bool is_depth_of(Family family, Probing::Depth depth) {
   return depth == Probing::Depth::kAll || family == Family::kMemory || family == Family::kValues;
 }
 
+bool takes_other_sizes(const Candidate* candidate) {
+  return excuse_for(Family::kSizes, candidate->variant->assumes).empty();
+}
+
 FamilyResult& entry_for(Candidate& candidate, Family family) {
   return candidate.result.probes[family_name(family)];
 }
@@ -120,9 +124,7 @@ void Search::try_probes(const std::vector<Probe>& probes, std::vector<Candidate*
     std::erase_if(candidates, [&](Candidate* candidate) {
       const RegisteredVariant& variant = *candidate->variant;
       const bool resizes = listed.params != examination_.workload().params;
-      if (!concerns(listed, variant) ||
-          (resizes && !excuse_for(Family::kSizes, variant.assumes).empty()))
-        return false;
+      if (!concerns(listed, variant) || (resizes && !takes_other_sizes(candidate))) return false;
       Finding& finding = last[candidate];
       const bool is_second =
           listed.growth > 0 || (listed.family == Family::kSizes && !listed.change.empty());
@@ -148,7 +150,8 @@ void Search::try_family(Family family, std::vector<Candidate*> candidates) {
   if (candidates.empty() || !is_depth_of(family, examination_.assignment().probing.depth)) return;
   if (family == Family::kSizes && lists_its_sizes(*examination_.workload().problem)) return;
   const bool resizes =
-      family == Family::kSizes || family == Family::kEmpty || family == Family::kHuge;
+      (family == Family::kSizes || family == Family::kEmpty || family == Family::kHuge) &&
+      std::ranges::any_of(candidates, takes_other_sizes);
   std::optional<std::vector<Probe>> probes;
   std::string obstacle;
   try {
@@ -194,7 +197,9 @@ void Search::probe_and_report(std::span<Candidate> candidates) {
   for (Candidate& candidate : candidates) {
     if (!failures_.contains(&candidate)) continue;
     Counterexample found = with_buffer_named(attempts_, candidate, failures_.at(&candidate));
-    if (probing.only.empty()) found = shrunk(attempts_, candidate, found, axes());
+    if (probing.only.empty())
+      found = shrunk(attempts_, candidate, found,
+                     takes_other_sizes(&candidate) ? axes() : std::vector<std::string>());
     tell_failure(attempts_, candidate, found);
     examination_.report(candidate);
   }

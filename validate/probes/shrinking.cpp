@@ -113,7 +113,7 @@ Counterexample shrunk(Attempts& attempts, Candidate& candidate, Counterexample f
                       const std::vector<std::string>& axes) {
   if (found.probe.family == Family::kHuge || found.finding.status == Status::kTimeout) return found;
   Shrinker shrinker(attempts, candidate, std::move(found));
-  if (excuse_for(Family::kSizes, candidate.variant->assumes).empty()) {
+  if (!axes.empty()) {
     shrinker.sharpen();
     shrinker.shrink_sizes(axes);
   }

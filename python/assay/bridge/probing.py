@@ -221,7 +221,7 @@ class ProbeVerbs:
         self.entered(problem)
         with giving_back_gpu_memory():
             got = {name: taken(name, outputs[name]) for name in posed.witness}
-            reason = posed.judge(got, accuracy or "f32")
+            reason = posed.judge(got, accuracy)
         return {"void": reason is None, "reason": reason or ""}
 
     def probe_answer(self, question: int) -> dict[str, Any]:
