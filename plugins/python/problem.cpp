@@ -115,6 +115,7 @@ void register_problem(const Json& declared) {
                  .standard = sizes("standard"),
                  .full = sizes("full"),
                  .awkward = sizes("awkward"),
+                 .sanitized = sizes("sanitized"),
                  .own_sizes = sizes("own_sizes")},
       .solve_can_time_out = true};
   for (const Json& param : declared.at("params")) problem.params.push_back(param_of(param));

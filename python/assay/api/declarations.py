@@ -12,7 +12,7 @@ from numbers import Real
 from typing import Any, Literal, TypeVar, overload
 
 from ..errors import UsageError
-from .parameters import choice, choice_name, parameters_of
+from .parameters import Parameter, choice, choice_name, parameters_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Framework = Literal["torch", "numpy", "cupy", "numba"]
@@ -166,6 +166,7 @@ class Problem:
             "standard": standard,
             "full": full,
             "awkward": awkward,
+            "sanitized": None,
             "own_sizes": [],
         }
         declared.append(self)
@@ -196,9 +197,9 @@ class Problem:
             return [given] if isinstance(given, str) else list(given)
         if name == "full":
             return self.sizes("standard")
-        small = (one for one in self.parameters if isinstance(one.default, int))
-        smoke = " ".join(f"{one.name}={min(int(one.default), SMALL)}" for one in small)
-        return [smoke] if name == "smoke" else []
+        if name == "sanitized":
+            return self.sizes("awkward") or small_workloads(self.parameters, odd=True)
+        return small_workloads(self.parameters, odd=False) if name == "smoke" else []
 
 
 def tolerance_of(rtol: float | None, atol: float | None) -> tuple[float, float] | None:
@@ -208,6 +209,16 @@ def tolerance_of(rtol: float | None, atol: float | None) -> tuple[float, float] 
     if not all(0 <= one < math.inf for one in pair):
         raise UsageError(f"rtol and atol must be finite and not negative, not {rtol} and {atol}")
     return pair
+
+
+def small_workloads(parameters: list[Parameter], odd: bool) -> list[str]:
+    """All sizes small, and then each in turn odd."""
+    sizes = {one.name: one.default for one in parameters if isinstance(one.default, int)}
+    small = {name: min(size, SMALL) for name, size in sizes.items()}
+    workloads = [small]
+    for name, size in sizes.items() if odd else []:
+        workloads += [{**small, name: other} for other in (1, 33, 1031) if other < size]
+    return [" ".join(f"{name}={size}" for name, size in one.items()) for one in workloads]
 
 
 def domains_in(given: Any) -> dict[str, Domain]:

@@ -93,7 +93,9 @@ class Launch:
             "destroys", variant.destroys, [one["name"] for one in arrays if one["input"]], "inputs"
         )
         described = workload.describe() if workload else None
-        self.framework = framework = framework_of(variant, described.framework if described else None)
+        self.framework = framework = framework_of(
+            variant, described.framework if described else None
+        )
         if self.on_gpu:
             require_gpu(framework, gpu)
         if described:  # each phase lacks some
@@ -209,7 +211,9 @@ class Launch:
         ]
         return {
             "outputs": [{"name": name, **buffer_of(array)} for name, array in ordered.items()],
-            "blocks": [buffer_of(x) for x in (*dense, *self.copies) if not is_held and is_scratch(x)],
+            "blocks": [
+                buffer_of(x) for x in (*dense, *self.copies) if not is_held and is_scratch(x)
+            ],
         }
 
     def release(self) -> None:

@@ -158,7 +158,9 @@ class ProbeVerbs:
         stretch, factor = huge.stretch_in(change, large)
         large.known = stretch.by(factor).known
 
-    def alter(self, problem: str, params: Params, change: Change, inputs: Buffers) -> dict[str, bool]:
+    def alter(
+        self, problem: str, params: Params, change: Change, inputs: Buffers
+    ) -> dict[str, bool]:
         workload = self.workload(problem, params)
         arrays = viewed(workload, inputs)
         with giving_back_gpu_memory(), warnings.catch_warnings():
@@ -202,14 +204,18 @@ class ProbeVerbs:
             tolerance = self.loaded.tolerance or workload.problem.tolerance
             referee = referee_for(workload, arrays, outputs, tolerance, device)
             witness = witness_of(workload, dict(zip(arrays, referee.inputs, strict=True)), device)
-        if any(0 in x.shape for x in arrays.values()) and any((y != y).any() for y in witness.values()):
+        if any(0 in x.shape for x in arrays.values()) and any(
+            (y != y).any() for y in witness.values()
+        ):
             raise ValueError("it has no answer, as a mean of nothing has none")
         witness = {name: arrays[name] for name in outputs if name in arrays} | witness
 
         def taken(name: str, buffer: Buffer) -> Any:
             if stretch is None:
                 return view(buffer, framework)
-            return stretch.far_end(name, view(buffer, framework)) if name in judged else witness[name]
+            return (
+                stretch.far_end(name, view(buffer, framework)) if name in judged else witness[name]
+            )
 
         number = next(self.question_numbers)
         keeps_nan = bool(change and change.get("value") == "nan")

@@ -15,6 +15,7 @@ from ..api.references import Tolerance, work_of
 from ..errors import UsageError
 from ..frameworks.arrays import (
     Buffer,
+    along,
     at_strides,
     bytes_of,
     dtype_name,
@@ -67,7 +68,10 @@ def drawn(workload: Workload, seed: int) -> dict[str, Any]:
     for name, form in described.inputs.items():
         if form_of(made[name]) != form:
             raise ValueError(f"the type and shape of {name} must follow from the parameters alone")
-    return {name: made[name].detach() if is_tensor(made[name]) else made[name] for name in described.inputs}
+    return {
+        name: made[name].detach() if is_tensor(made[name]) else made[name]
+        for name in described.inputs
+    }
 
 
 def generate(workload: Workload, seed: int, inputs: Buffers) -> None:
@@ -80,7 +84,7 @@ def generate(workload: Workload, seed: int, inputs: Buffers) -> None:
 def laid_out(name: str, array: Any, strides: list[int] | None) -> Any:
     """As the variants get it."""
     for axis, stride in enumerate(strides or []):
-        first = array[(slice(None),) * axis + (slice(1),)]
+        first = along(array, axis, slice(1))
         if stride == 0 and ((array != first) & (array == array)).any():  # NaN aside
             raise UsageError(f"inputs() broadcasts {name} along axis {axis}, where this one varies")
     return at_strides(array, strides)

@@ -80,6 +80,7 @@ class ModelProblem(Problem):
             "standard": both,
             "full": both,
             "awkward": batch + both,
+            "sanitized": None,
             "own_sizes": both,
         }
         self.last_model: tuple[Mapping[str, Any], Any] | None = None
@@ -138,7 +139,15 @@ class ModelProblem(Problem):
         assumes = ["given_sizes", *names_in("assumes", getattr(model_class, "assumes", []))]
         accuracy = getattr(model_class, "accuracy", "")
         return Variant(
-            self.name, name, prepare, device, accuracy, "torch", idea, prepares=True, assumes=assumes
+            self.name,
+            name,
+            prepare,
+            device,
+            accuracy,
+            "torch",
+            idea,
+            prepares=True,
+            assumes=assumes,
         )
 
 

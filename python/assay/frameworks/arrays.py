@@ -103,6 +103,11 @@ def at_strides(array: Any, strides: list[int] | None) -> Any:
     return spread
 
 
+def along(array: Any, axis: int, place: Any) -> Any:
+    """A view: `place` is an index, a slice or None."""
+    return array[(slice(None),) * axis + (place, ...)]
+
+
 def library_of(array: Any) -> Any:
     """Of a tensor or of a NumPy array."""
     return importlib.import_module("torch" if is_tensor(array) else "numpy")

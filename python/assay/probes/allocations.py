@@ -31,7 +31,10 @@ class Guarded:
 
 def place_of_caller() -> str:
     libraries = [sys.modules.get(name) for name in ("torch", "numpy", "cupy")]
-    folders = (PACKAGE, *(str(Path(one.__file__).parent) for one in libraries if one and one.__file__))
+    folders = (
+        PACKAGE,
+        *(str(Path(one.__file__).parent) for one in libraries if one and one.__file__),
+    )
     frame = inspect.currentframe()
     while frame and frame.f_code.co_filename.startswith(folders):
         frame = frame.f_back
@@ -120,9 +123,15 @@ class Allocations:
 
         return cupy.cuda.using_allocator(allocate)
 
-    def numpy_array(self, plain: Callable[..., Any], zeros: bool, *args: Any, **options: Any) -> Any:
+    def numpy_array(
+        self, plain: Callable[..., Any], zeros: bool, *args: Any, **options: Any
+    ) -> Any:
         numpy, array = sys.modules["numpy"], plain(*args, **options)
-        if type(array) is not numpy.ndarray or array.dtype.hasobject or not self.takes(array.nbytes):
+        if (
+            type(array) is not numpy.ndarray
+            or array.dtype.hasobject
+            or not self.takes(array.nbytes)
+        ):
             return array
         memory = numpy.ndarray(array.nbytes + 2 * GUARD_BYTES, numpy.uint8)
         self.guard(memory, array.itemsize, array.shape)

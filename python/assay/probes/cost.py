@@ -33,4 +33,4 @@ def elements_made_by(function: Callable[[], Any]) -> float:
     """`function` works on the device "meta"."""
     with plain_backends(), Counting() as counting:
         function()
-    return counting.elements
+    return float(counting.elements)

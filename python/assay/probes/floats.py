@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ..frameworks.arrays import library_of
+from ..frameworks.arrays import along, library_of
 from .traits import Traits, lines_of, rows_of
 
 Change = Mapping[str, Any]
@@ -45,12 +45,11 @@ def heavy_end(x: Any, change: Change, traits: Traits) -> None:
     axis = change["axis"] % x.ndim if "axis" in change else x.shape.index(change["extent"])
     largest = float(library_of(x).finfo(x.dtype).max)
     factor = 2.0 ** min(math.ceil(math.log2(x.shape[axis])), int(math.log2(largest) / 2))
-    before = (slice(None),) * axis
     # A probe of a size must not fail for large values.
     if "axis" in change and all(traits.allows(factor * end) for end in traits.seen):
-        x[(*before, slice(-1, None))] *= factor
+        along(x, axis, -1)[...] *= factor
     else:
-        x[(*before, slice(-1))] /= factor
+        along(x, axis, slice(-1))[...] /= factor
 
 
 def negative_rows(x: Any, change: Change, traits: Traits) -> None:
@@ -81,7 +80,7 @@ def shifted(x: Any, change: Change, traits: Traits) -> None:
 
 def rows_near(x: Any, change: Change, traits: Traits) -> None:
     for rows in chosen_rows(x):
-        rows += float(change["value"])
+        rows[...] += float(change["value"])
 
 
 def rows_at(x: Any, change: Change, traits: Traits) -> None:
@@ -106,8 +105,7 @@ def one_at(x: Any, change: Change, traits: Traits) -> None:
 
 def broadcast(x: Any, change: Change, traits: Traits) -> None:
     for axis in change["axes"]:
-        before = (slice(None),) * axis
-        x[(*before, slice(1, None))] = x[(*before, slice(1))]
+        along(x, axis, slice(1, None))[...] = along(x, axis, slice(1))
 
 
 CHANGES: dict[str, Callable[[Any, Change, Traits], None]] = {

@@ -17,6 +17,7 @@ from ..bridge.returns import INDICES
 from ..bridge.solving import drawn, witness_of
 from ..bridge.workloads import Description, Forms, Workload
 from ..frameworks.arrays import (
+    along,
     bytes_of,
     converted_like,
     dtype_name,
@@ -64,8 +65,11 @@ class Stretch:
             moved = [axis for axis, (first, second) in enumerate(pairs) if first != second]
             if len(moved) > 1 or any(pairs[axis][1] != 2 * pairs[axis][0] for axis in moved):
                 return None
-            axes |= {name: axis for axis in moved}
-        doubling = [name for name, x in one.constants.items() if repr(x) != repr(two.constants[name])]
+            if moved:
+                axes[name] = moved[0]
+        doubling = [
+            name for name, x in one.constants.items() if repr(x) != repr(two.constants[name])
+        ]
         if any(two.constants[name] != 2 * one.constants[name] for name in doubling):
             return None
         return cls(small, size, axes, doubling) if axes and not one.strides else None
@@ -84,7 +88,8 @@ class Stretch:
             known,
             inputs=longer(known.inputs),
             outputs=longer(known.outputs),
-            constants=known.constants | {name: factor * known.constants[name] for name in self.doubling},
+            constants=known.constants
+            | {name: factor * known.constants[name] for name in self.doubling},
         )
         return large
 
@@ -95,7 +100,7 @@ class Stretch:
         if name not in self.axes:
             return large
         count = forms_of(self.small.describe())[name]["shape"][self.axes[name]]
-        return large[(slice(None),) * self.axes[name] + (slice(-count, None),)]
+        return along(large, self.axes[name], slice(-count, None))
 
     def counts(self) -> dict[str, int]:
         forms = forms_of(self.small.describe())
@@ -115,14 +120,14 @@ class Stretch:
 
     def place(self, small: Arrays, large: Arrays, factor: int, indices: list[str]) -> None:
         """`indices` point into the axis."""
-        for name, x in small.items():
-            x = converted_like(x, large[name])
+        for name, given in small.items():
+            x = converted_like(given, large[name])
             if name in indices:
                 x = library_of(x).where(x < 0, x, x + (factor - 1) * self.small.params[self.size])
             if name in self.repeated():
                 axis = self.axes[name]
                 folded = [*x.shape[:axis], factor, *x.shape[axis:]]
-                large[name].reshape(folded)[...] = x[(slice(None),) * axis + (None,)]
+                large[name].reshape(folded)[...] = along(x, axis, None)
             else:
                 self.far_end(name, large[name])[...] = x
 
@@ -186,7 +191,13 @@ def probes_along(
     outputs = stretch.kept_outputs(indices, device)
     if not outputs or (indices and factor * count >= 2**31):
         return
-    change = {"name": "far end", "size": size, "count": count, "indices": indices, "outputs": outputs}
+    change = {
+        "name": "far end",
+        "size": size,
+        "count": count,
+        "indices": indices,
+        "outputs": outputs,
+    }
     rehearsal = max(factor // REHEARSAL_SHARE, 2)
     for times, growth in ((rehearsal, 0.0), (factor, factor / rehearsal)):
         text = f"{size} is {times * count}" + ", and an array has over 2^31 elements" * (growth > 0)

@@ -80,8 +80,8 @@ class Rearranged:
         start = buffer_of(self.memory)["address"] + MARGIN_BYTES
         start += -start % 256 + (step if manner["name"] == "shifted" else 0)
         moved = {**buffer, "address": start, "strides": strides}
-        once = tuple(slice(None if stride else 1) for stride in strides)
-        self.copy, self.original = (view(one, library, gpu)[(*once, ...)] for one in (moved, buffer))
+        once = (*(slice(None if stride else 1) for stride in strides), ...)
+        self.copy, self.original = (view(one, library, gpu)[once] for one in (moved, buffer))
         self.copy[...] = self.original
         self.array = view(moved, framework, gpu)
         if manner["name"] == "shifted" and framework == "torch":  # as a slice would tell it

@@ -57,7 +57,7 @@ class Miss:
 
 
 def index_text(flat_index: int, part: Any) -> str:
-    index = []
+    index: list[int] = []
     for extent in reversed(part.value.shape):
         flat_index, place = divmod(flat_index, extent)
         index.insert(0, place)
@@ -107,7 +107,13 @@ class Question:
             at = int(shares.argmax())
             if float(shares[at]) > worst.share:
                 found, wanted = float(got.reshape(-1)[at]), float(part.value.reshape(-1)[at])
-                what = "NaN" if math.isnan(found) else f"{found:.10g}" if found % 1 == 0 else f"{found:.4g}"
+                what = (
+                    "NaN"
+                    if math.isnan(found)
+                    else f"{found:.10g}"
+                    if found % 1 == 0
+                    else f"{found:.4g}"
+                )
                 text = f"{what} in {name}{index_text(at, part)} instead of {wanted:.4g}"
                 worst = Miss(float(shares[at]), text)
         return worst.text

@@ -8,7 +8,14 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..api.declarations import Domain
-from ..frameworks.arrays import converted_like, dtype_name, is_floating, is_tensor, library_of
+from ..frameworks.arrays import (
+    along,
+    converted_like,
+    dtype_name,
+    is_floating,
+    is_tensor,
+    library_of,
+)
 
 Kind = Literal[
     "fixed",
@@ -69,8 +76,10 @@ def is_normalised(lines: Any) -> bool:
 
 def has_pattern(x: Any, lines: Any) -> bool:
     for axis, extent in enumerate(x.shape):
-        first, second, middle = (x[(slice(None),) * axis + (i % extent,)] for i in (0, 1, extent // 2))
-        if extent > 1 and any((first == sign * y).all() for y in (second, middle) for sign in (1, -1)):
+        first, second, middle = (along(x, axis, i % extent) for i in (0, 1, extent // 2))
+        if extent > 1 and any(
+            (first == sign * y).all() for y in (second, middle) for sign in (1, -1)
+        ):
             return True
     steps = lines[:, 1:] - lines[:, :-1]
     if math.prod(steps.shape) > 4 and ((steps >= 0).all() or (steps <= 0).all()):
@@ -172,7 +181,12 @@ def traits_of(
     found = {}
     for name, x in arrays.items():
         dtype, domain = dtype_name(x), domains.get(name)
-        if domain == "fixed" or 0 in x.shape or "float8" in dtype or (name in coupled and not domain):
+        if (
+            domain == "fixed"
+            or 0 in x.shape
+            or "float8" in dtype
+            or (name in coupled and not domain)
+        ):
             found[name] = Traits("fixed")
         elif dtype == "bool":
             found[name] = Traits("mask")

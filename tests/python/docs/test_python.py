@@ -49,6 +49,13 @@ def check_python():
     assert page.padding(scores, tokens).keys() == page.route(scores, tokens).keys()
 
 
+def check_probes():
+    page = run_page("probes.md")
+    x = page.inputs(rows=3)["x"]
+    assay.assert_close(page.mine(x), page.softmax.reference, x)
+    assert page.mine(128 * x).isnan().any()
+
+
 def check_traced_bound():
     assert run_page("traced-bound.md").solution.bounds[0].isfinite().all()
 
@@ -70,6 +77,7 @@ def check_inputs():
 CHECKS = {
     "README.md": check_readme,
     "python.md": check_python,
+    "probes.md": check_probes,
     "traced-bound.md": check_traced_bound,
     "sampled-bound.md": check_sampled_bound,
     "inputs.md": check_inputs,

@@ -30,18 +30,19 @@ TRITON = """
         values = tl.load(at, column < columns)
         if fault == "peek":
             tl.load(at + 4, column < columns, volatile=True)
-        tl.store(y + row * columns + column, 2 * values, column < columns + (fault == "spill"))
+        tl.store(y + row * columns + column, 2 * values, column < columns)
 
     def launch(x, y, fault):
         assert x.stride(1) == 1
         grid = (len(x), triton.cdiv(x.shape[1], 256))
-        double[grid[::-1] if fault == "grid" else grid](x, y, x.shape[1], x.stride(0), fault, num_warps=2)
+        grid = grid[::-1] if fault == "grid" else grid
+        double[grid](x, y, x.shape[1], x.stride(0), fault, num_warps=2)
         return y
 
     def add(fault):
         problem.variant(lambda x, *, out: launch(x, out, fault), name=fault)
 
-    for fault in ("right", "peek", "offset", "grid", "stride"):
+    for fault in ("right", "peek", "offset", "grid", "stride", "unaligned"):
         add(fault)
 
     @triton.jit
@@ -144,6 +145,7 @@ def test_faults_in_triton_kernels(assay_program):
             "temporary": ("wrong", "1 element after the end of the array of shape (100,)"),
             "offset": ("crashed", "over 2^31 elements"),
             "grid": ("crashed", "rows is 65537"),
+            "unaligned": ("crashed", "misaligned address"),
             "stride": ("wrong", "first half of each row"),
         },
     )
@@ -154,7 +156,8 @@ def test_faults_in_cuda_kernels(assay_program):
     assay_program.write("p.py", PROBLEM)
     assay_program.write("k.cu", CUDA)
     assay_program.expect(
-        "validate twice/right twice/peek twice/offset twice/grid twice/vectors --with p.py --with k.cu",
+        "validate twice/right twice/peek twice/offset twice/grid twice/vectors"
+        " --with p.py --with k.cu",
         {
             "right": PASS,
             "peek": ("wrong", "past the end of x"),

@@ -32,7 +32,7 @@ def test_a_time_holds_for_ordinary_values(assay_program, declare):
         add(p, "from_zero", lambda x: x.amax(-1).clamp(min=0))
 
         def norm(x, epsilon):
-            return (x.float() * torch.rsqrt(x.float().square().mean(-1, True) + epsilon)).to(x.dtype)
+            return (x * torch.rsqrt(x.float().square().mean(-1, True) + epsilon)).to(x.dtype)
         p = assay.Problem("norm", lambda: rows(dtype=torch.bfloat16), lambda x: norm(x, 1e-5))
         add(p, "epsilon", lambda x: norm(x, 1e-6))
 
@@ -101,17 +101,22 @@ def test_what_the_given_input_shows_is_kept(assay_program, declare):
 
         def slots():
             return {"key": torch.randn(20), "slot": torch.randperm(64)[:20]}
-        p = assay.Problem("slots", slots, lambda key, slot: key.new_zeros(64).index_add(0, slot, key))
+        def added(key, slot):
+            return key.new_zeros(64).index_add(0, slot, key)
+        p = assay.Problem("slots", slots, added)
         add(p, "stores", lambda key, slot: key.new_zeros(64).index_copy(0, slot, key))
 
         def lengths():
             count = torch.randint(1, 30, (12,))
-            return {"x": torch.randn(12, 30), "count": count, "mask": torch.arange(30) < count[:, None]}
+            mask = torch.arange(30) < count[:, None]
+            return {"x": torch.randn(12, 30), "count": count, "mask": mask}
         p = assay.Problem("lengths", lengths, lambda x, mask: x * mask)
         add(p, "counts", lambda x, count: x * (torch.arange(30, device=x.device) < count[:, None]))
 
         # Where the reference overflows at its own types, nothing is asked of a variant.
-        p = assay.Problem("spills", lambda: torch.randn(8, 40), lambda x: x.exp() / x.exp().sum(-1, True))
+        def spills(x):
+            return x.exp() / x.exp().sum(-1, True)
+        p = assay.Problem("spills", lambda: torch.randn(8, 40), spills)
         add(p, "alike", lambda x: x.exp() * x.exp().sum(-1, True).reciprocal())
         """
     )
@@ -137,9 +142,9 @@ def test_validate_tries_every_family_that_is_not_assumed_away(assay_program, dec
             return x.as_strided(x.shape, (x.shape[1], 1)).amax(-1)
         both("dense", dense, "contiguous")
         both("aligned", lambda x: x.amax(-1) * (x.data_ptr() % 16 == 0), "aligned")
-        both("sentinel", lambda x: torch.where(x.isinf(), x, x.clamp(min=-1e30)).amax(-1), "moderate")
+        both("sentinel", lambda x: x.where(x.isinf(), x.clamp(min=-1e30)).amax(-1), "moderate")
         both("lowest", lambda x: x.clamp(min=torch.finfo().min).amax(-1), "finite")
-        both("skips_nan", lambda x: x.nan_to_num(-torch.inf, torch.inf, -torch.inf).amax(-1), "no_nan")
+        both("skips_nan", lambda x: x.masked_fill(x.isnan(), -torch.inf).amax(-1), "no_nan")
 
         def checked(x):
             if x.shape[1] % 4:
@@ -250,7 +255,10 @@ def test_what_a_variant_allocates_is_guarded(assay_program, declare):
     assay_program.expect(
         "run --with p.py --samples 1",
         {
-            "overruns": ("wrong", "wrote 2 elements after the end of the array of shape (256,) that"),
+            "overruns": (
+                "wrong",
+                "wrote 2 elements after the end of the array of shape (256,)",
+            ),
             "reads_first": ("wrong", "what it allocates is guarded and poisoned"),
             "one_buffer": ("wrong", "a later call changed the out that an earlier one returned"),
             "grows": PASS,
@@ -273,10 +281,10 @@ def test_numpy_problems_are_probed_too(assay_program):
         def right(x):
             return softmax(x, x.max(-1, keepdims=True))
 
-        p = assay.Problem(
-            "softmax", lambda rows=8, columns=64: np.random.randn(rows, columns).astype("f4"), right,
-            rtol=1e-4, atol=1e-7,
-        )
+        def inputs(rows=8, columns=64):
+            return np.random.randn(rows, columns).astype("f4")
+
+        p = assay.Problem("softmax", inputs, right, rtol=1e-4, atol=1e-7)
         p.variant(right, device="cpu")
         p.variant(lambda x: softmax(x, 0), name="no_maximum", device="cpu")
 
@@ -331,4 +339,6 @@ def test_mistaken_declarations_are_refused_by_name(assay_program):
 
     assert "domain names 'y', and the inputs are x" in refusal('domain={"y": (0, 1)}')
     assert "not (1, 0) for x" in refusal('domain={"x": (1, 0)}')
-    assert "it assumes 'dense', and the assumptions are given_sizes" in refusal("", 'assumes="dense"')
+    assert "it assumes 'dense', and the assumptions are given_sizes" in refusal(
+        "", 'assumes="dense"'
+    )
