@@ -164,7 +164,8 @@ assay = executable('assay', cli_sources, dependencies: [assay_dep, cli11, json],
                    install_rpath: '$ORIGIN' / fs.relative_to(lib_folder, bin_folder))
 
 caches = ['__pycache__']
-foreach folder : ['api', 'bounds', 'bridge', 'formats', 'frameworks', 'tracing', 'tracing/rules']
+foreach folder : ['api', 'bounds', 'bridge', 'formats', 'frameworks', 'probes', 'tracing',
+                  'tracing/rules']
   caches += folder / '__pycache__'
 endforeach
 install_subdir('python/assay', install_dir: package_folder, strip_directory: true,

@@ -60,9 +60,16 @@ void catch_interrupts() {
   signal(SIGXFSZ, SIG_IGN);
 }
 
+namespace {
+std::function<void()> other_interruption;
+}
+
 void throw_if_interrupted() {
   if (noted_signal != 0) throw Interrupted(noted_signal);
+  if (other_interruption) other_interruption();
 }
+
+void also_interrupt_by(std::function<void()> check) { other_interruption = std::move(check); }
 
 std::optional<std::string> find_program(const std::string& name,
                                         const std::vector<std::string>& folders) {

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <exception>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -22,6 +23,8 @@ struct Interrupted : std::exception {
 // limit on file sizes fails the write.
 void catch_interrupts();
 void throw_if_interrupted();
+// throw_if_interrupted() calls this too, which may throw for a cause of its own. Null for none.
+void also_interrupt_by(std::function<void()> check);
 
 // The absolute path of an executable on the PATH or in one of `folders`, or of a name with a slash.
 std::optional<std::string> find_program(const std::string& name,

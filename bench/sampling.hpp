@@ -3,6 +3,8 @@
 
 namespace assay {
 
+constexpr double kUsualBudgetS = 0.15;
+
 struct Sampling {
   int samples = 0;      // 0 lets the budget decide
   double budget_s = 0;  // of wall time for one case's samples

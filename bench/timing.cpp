@@ -85,6 +85,7 @@ class Timer {
       if (known == phases_.end()) known = phases_.insert(known, {phase.name});
       known->times_s.push_back(phase.time_s);
     }
+    host_s_.push_back(sample.host_s);
     return samples_s_.emplace_back(sample.time_s);
   }
 
@@ -143,6 +144,7 @@ class Timer {
     CaseResult& result = candidate_.result;
     result.time_s = median(samples_s_);
     result.samples_s = samples_s_;
+    result.host_s = median(host_s_);
     if (trace_) {
       result.busy_s = trace_->busy_s;
       result.launches = trace_->launches;
@@ -180,6 +182,7 @@ class Timer {
   LaunchOptions options_;
   bool slow_ = false;
   std::vector<double> samples_s_;
+  std::vector<double> host_s_;
   std::optional<KernelTrace> trace_;
   std::vector<PhaseSamples> phases_;
   std::uint64_t throttle_reasons_ = 0;

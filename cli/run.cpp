@@ -2,7 +2,7 @@
 #include <memory>
 
 #include "cli/options.hpp"
-#include "run/benchmarking.hpp"
+#include "run/watching.hpp"
 
 namespace assay::cli::run_command {
 namespace {
@@ -17,9 +17,13 @@ Action define(Arguments& arguments) {
   arguments.flag("--resume", options->resume,
                  "Skip the cases that DIR holds from this build and device");
   arguments.flag("--dry-run", options->dry_run, "List the cases and run nothing");
+  arguments.flag("--watch", options->watch, "Run again whenever a file of yours is saved");
   arguments.text("--benchmark_out", "FILE", options->gbench_out,
                  "Also write Google Benchmark's JSON");
-  return [options](const Invocation& invocation) { return run_benchmarks(*options, invocation); };
+  return [options](const Invocation& invocation) {
+    if (options->watch) watch(*options, invocation);
+    return run_benchmarks(*options, invocation);
+  };
 }
 
 const RegisterSubcommand subcommand{

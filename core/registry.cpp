@@ -136,6 +136,15 @@ Registered register_as(const std::string& tuning, Version version,
   return std::exchange(registry().added, {});
 }
 
+PassingRegistration::PassingRegistration()
+    : problems_(registry().problems.size()), variants_(registry().variants.size()) {}
+
+PassingRegistration::~PassingRegistration() {
+  registry().problems.resize(problems_);
+  registry().variants.resize(variants_);
+  registry().added = {};
+}
+
 std::vector<const Problem*> all_problems() {
   std::vector<const Problem*> problems;
   for (const RegisteredProblem& entry : registry().problems) problems.push_back(&entry.problem);

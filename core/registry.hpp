@@ -67,6 +67,19 @@ Registered register_as(const std::string& tuning, Version version,
 void register_problem(RegisteredProblem problem);
 void register_variant(RegisteredVariant variant);
 
+// What is registered while one exists is taken out again when it goes.
+class PassingRegistration {
+ public:
+  PassingRegistration();
+  PassingRegistration(const PassingRegistration&) = delete;
+  PassingRegistration& operator=(const PassingRegistration&) = delete;
+  ~PassingRegistration();
+
+ private:
+  std::size_t problems_;
+  std::size_t variants_;
+};
+
 // As they registered, so some may not know their arrays yet.
 std::vector<const Problem*> all_problems();
 // The problem as the OLD of `assay ab` has it; null if that is the same one.

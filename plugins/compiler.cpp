@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <future>
+#include <mutex>
 #include <set>
 
 #include "assay/error.hpp"
@@ -33,6 +34,14 @@ std::string as_header(const Words& definitions) {
                         equals == std::string::npos ? "1" : definition.substr(equals + 1));
   }
   return text;
+}
+
+std::mutex compiled_mutex;
+std::set<std::string> compiled_files;
+
+void note_compiled(const Words& files) {
+  const std::scoped_lock lock(compiled_mutex);
+  compiled_files.insert(files.begin(), files.end());
 }
 
 // One source file on its way to an object.
@@ -117,6 +126,7 @@ class Unit {
                       : Words{"-E", "-MD", "-MF", rule(), "-o", passes / "unit.ii"})
              .succeeded)
       return "";
+    note_compiled(dependencies());
     Digest digest;
     for (const fs::path& pass : std::set<fs::path>(fs::directory_iterator(passes), {})) {
       const std::string text = read_file(pass, kMaxBuiltBytes);
@@ -185,6 +195,11 @@ Words libraries_for(const CompilerFlags& flags, Workshop& workshop) {
 }
 
 }  // namespace
+
+Words files_compiled() {
+  const std::scoped_lock lock(compiled_mutex);
+  return {compiled_files.begin(), compiled_files.end()};
+}
 
 bool is_source(const fs::path& file) {
   return std::set<fs::path>{".cu", ".cpp", ".cc", ".cxx"}.contains(file.extension());

@@ -37,6 +37,9 @@ Words sources_of(const std::filesystem::path& source, const CompilerFlags& flags
 Compiled compile_plugin(const Toolchain& toolchain, const std::filesystem::path& source,
                         const CompilerFlags& flags, Workshop& workshop);
 
+// Every source and header that the compilations of this process have read.
+Words files_compiled();
+
 // A digest of the source after the preprocessor; none if that fails.
 std::optional<std::string> preprocessed_digest(const Toolchain& toolchain,
                                                const std::filesystem::path& source,

@@ -61,6 +61,23 @@ Column kernel_time_column(Entries rows) {
   });
 }
 
+// An eager caller waits for the longer of the two. Blank where neither Python nor that is in play.
+Column host_time_column(Entries rows) {
+  const auto dominates = [](const Entry& row) {
+    return row.result->timed() && row.result->gated && row.result->host_s > row.result->time_s;
+  };
+  const auto matters = [&](const Entry& row) {
+    const std::string& layout = row.result->layout;
+    return dominates(row) ||
+           (row.result->host_s > 0 && (layout == "python" || layout == "returned"));
+  };
+  if (std::ranges::none_of(rows, matters)) return {};
+  return column(rows, "host time", [&](const Entry& row) {
+    if (!row.result->timed() || row.result->host_s == 0) return Cell{};
+    return Cell{format_seconds(row.result->host_s), dominates(row) ? Ink::kYellow : Ink::kPlain};
+  });
+}
+
 Cell speedup_cell(const Entry& row) {
   const auto& speedup = row.figures.speedup;
   if (!speedup) return {};
@@ -189,8 +206,8 @@ std::string Ladder::legend() const {
 }
 
 std::vector<Column> Ladder::main_columns() const {
-  return {variant,     series, accuracy, verdict,    bound, time, spread,
-          kernel_time, rate,   speedup,  over_first, limit, copy};
+  return {variant,     series,    accuracy, verdict, bound,      time,  spread,
+          kernel_time, host_time, rate,     speedup, over_first, limit, copy};
 }
 
 std::vector<Column> Ladder::all_columns() const {
@@ -211,6 +228,7 @@ Ladder ladder(Entries rows) {
               .time = column(rows, "time", time_cell),
               .spread = column(rows, "spread", spread_cell),
               .kernel_time = kernel_time_column(rows),
+              .host_time = host_time_column(rows),
               .over_first = column(rows, "over first", over_first_cell),
               .limit = column(rows, "limit", limit_cell),
               .copy = column(rows, "copy", bandwidth_cell),

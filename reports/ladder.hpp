@@ -12,8 +12,8 @@ namespace assay {
 
 // A column that does not apply is blank.
 struct Ladder {
-  Column variant, series, accuracy, verdict, bound, time, spread, kernel_time, rate, speedup,
-      over_first, limit, copy;
+  Column variant, series, accuracy, verdict, bound, time, spread, kernel_time, host_time, rate,
+      speedup, over_first, limit, copy;
   std::vector<Column> extras;  // what only some problems have: counts, phases, further rates
   // What the short heads leave out.
   std::string rate_unit;    // "G cell-steps/s"

@@ -174,6 +174,8 @@ struct CaseResult {
   Version version = Version::kBoth;
   Mishap mishap = Mishap::kNone;
 
+  double host_s = 0;  // of a GPU variant: how long a call takes to return, the median
+
   std::map<std::string, FamilyResult> probes;  // by family
   bool saved_probe = false;  // `saved_to` holds a probe, and a script to repeat it
 

@@ -217,6 +217,7 @@ void description_fields(auto& io, Is<CaseResult> auto& result) {
 // its members whenever it grows.
 void time_fields(auto& io, Is<CaseResult> auto& result) {
   io.sparse("phases", result.phases);
+  io.sparse("host_s", result.host_s);
   io.sparse("busy_s", result.busy_s);
   io.sparse("launches", result.launches);
   io.sparse("kernels", result.kernels);

@@ -234,11 +234,11 @@ int run_benchmarks(RunOptions options, const Invocation& invocation) {
       std::ranges::move(session.results.cases, std::back_inserter(all));
     }
   } catch (const Interrupted&) {
-    write_page(options.out, invocation);
+    write_page(options.out, invocation.tell);
     throw;
   }
   if (files.size() > 1) count_failures(all, files.size(), invocation);
-  write_page(options.out, invocation);
+  write_page(options.out, invocation.tell);
   if (!options.gbench_out.empty())
     write_file(options.gbench_out, series_gbench_json(read_series(options.out)));
   return exit_code == kAllWell && options.shard.count > 1

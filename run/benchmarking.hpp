@@ -15,6 +15,7 @@ struct RunOptions : TimingOptions {
   std::int64_t repeat = 0;
   bool dry_run = false;
   bool resume = false;
+  bool watch = false;
 };
 
 // Returns the exit code.

@@ -85,7 +85,8 @@ std::optional<Loss> Child::ask(const Message& request, const Listener& listener,
   channel_.send(request);
   Doing during{Activity::kStarting, "starting"};
   for (Stopwatch silence;;) {
-    throw_if_interrupted();
+    // A fork is soon made, and one that is left unanswered would confuse the next request.
+    if (!std::holds_alternative<Fork>(request) || silence.seconds() > 1) throw_if_interrupted();
     const bool sampling = during.activity == Activity::kSampling;
     std::optional<Message> message = channel_.receive(sampling ? 0 : kPollS);
     if (!message) {

@@ -1,5 +1,6 @@
 #include "run/host.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <utility>
 
@@ -45,8 +46,24 @@ GpuSurvey survey_apart() {
   return answer_to<GpuSurvey>(Job{{}, Task::kSurvey}, Child(host_command({})));
 }
 
-Host::Host(PluginRequest request, Tell tell)
-    : request_(std::move(request)), tell_(std::move(tell)), files_(request_.all_files()) {}
+std::unique_ptr<Child> start_stem(const PluginRequest& request) {
+  const std::vector<UsersFile> files = request.all_files();
+  if (std::ranges::none_of(files, is_script, &UsersFile::path)) return nullptr;
+  hide_benchmark_variables();
+  Words command = host_command(files);
+  command.insert(command.begin() + 3, "--later");
+  auto stem = std::make_unique<Child>(command);
+  Catalog catalog;
+  const bool can_fork =
+      !stem->ask(Load{.will_fork = true}, keeping(catalog)) && catalog.why_no_fork.empty();
+  return can_fork ? std::move(stem) : nullptr;
+}
+
+Host::Host(PluginRequest request, Tell tell, Child* stem)
+    : request_(std::move(request)),
+      tell_(std::move(tell)),
+      stem_(stem),
+      files_(request_.all_files()) {}
 
 Host::~Host() {
   try {
@@ -59,7 +76,8 @@ Host::~Host() {
 void Host::start() {
   catch_interrupts();
   hide_benchmark_variables();
-  auto process = std::make_unique<Child>(host_command(files_));
+  auto process = stem_ != nullptr ? stem_->fork() : nullptr;
+  if (!process) process = std::make_unique<Child>(host_command(files_));
   if (!built_) built_ = build_plugins(request_, tell_);
   Load load = built_->load;
   load.will_fork = true;

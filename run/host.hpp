@@ -14,11 +14,15 @@ namespace assay {
 // Asks a process of its own, which loads nothing.
 GpuSurvey survey_apart();
 
+// An interpreter that has imported the frameworks which the scripts use, and none of the user's
+// code. Hosts fork from it. Null without scripts, or if it cannot fork.
+std::unique_ptr<Child> start_stem(const PluginRequest& request);
+
 // Nothing is compiled or started until it is first needed. A file that cannot be loaded is then an
 // InputError or a MachineError.
 class Host {
  public:
-  Host(PluginRequest request, Tell tell);
+  Host(PluginRequest request, Tell tell, Child* stem = nullptr);
   Host(const Host&) = delete;
   Host& operator=(const Host&) = delete;
   ~Host();
@@ -38,6 +42,7 @@ class Host {
 
   PluginRequest request_;
   Tell tell_;
+  Child* stem_;
   std::vector<UsersFile> files_;
   std::optional<BuiltPlugins> built_;
   std::optional<Catalog> catalog_;

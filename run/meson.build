@@ -12,6 +12,7 @@ units += {'run': files(
   'out_folder.cpp',
   'plan.cpp',
   'profiling.cpp',
+  'rendering.cpp',
   'repeating_script.cpp',
   'resume.cpp',
   'revisions.cpp',
@@ -26,5 +27,7 @@ units += {'run': files(
   'timed_run.cpp',
   'validation.cpp',
   'wall_time.cpp',
+  'watched_files.cpp',
+  'watching.cpp',
   'winners.cpp',
 )}

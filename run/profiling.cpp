@@ -76,7 +76,7 @@ int run_profile(ProfileOptions options, const Invocation& invocation) {
   } else if (!plan.empty()) {
     invocation.tell("wrote " + profiler.record_timeline(plan).string());
   }
-  write_page(options.out, invocation);
+  write_page(options.out, invocation.tell);
   return session.exit_code();
 }
 

@@ -26,13 +26,12 @@ std::string recorded_path(const std::filesystem::path& file) {
   return *inside.begin() == ".." ? without_home(file) : inside.string();
 }
 
-std::string digest_of_recorded(const std::string& path) {
-  const char* home = std::getenv("HOME");
-  return digest_of_libraries(
-      {path.starts_with("~/") && home != nullptr ? home + path.substr(1) : path});
-}
-
 }  // namespace
+
+std::string path_of_recorded(const std::string& path) {
+  const char* home = std::getenv("HOME");
+  return path.starts_with("~/") && home != nullptr ? home + path.substr(1) : path;
+}
 
 void note_file_read(const std::string& path, Context& context) {
   context.files_read.try_emplace(recorded_path(path), digest_of_libraries({path}));
@@ -46,7 +45,7 @@ std::string why_not_resumable(const Results& earlier, const Context& now, const 
     return "it is from another build of assay or of a plug-in";
   }
   for (const auto& [path, digest] : then.files_read) {
-    if (digest_of_recorded(path) != digest)
+    if (digest_of_libraries({path_of_recorded(path)}) != digest)
       return fmt::format("it is from another build, since {} has changed", path);
   }
   if (then.no_probes != now.no_probes) return "only one of the two runs has --no-probes";

@@ -24,4 +24,7 @@ std::vector<std::string> left_pending(const Results& earlier, const Plan& plan);
 // tried again.
 std::vector<CaseResult> take_finished(Results earlier, Plan& plan);
 
+// Of a key of Context::files_read.
+std::string path_of_recorded(const std::string& path);
+
 }  // namespace assay

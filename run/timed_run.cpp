@@ -39,10 +39,9 @@ void TimingOptions::settle(const Invocation& invocation) {
 Job TimingOptions::timing_job() const {
   // The wall time for one case's samples.
   constexpr double kSmokeBudgetS = 0.015;
-  constexpr double kBudgetS = 0.15;
   Job timing = probing_job(Task::kTime, Probing::Depth::kOrdinary);
   timing.sampling.samples = static_cast<int>(samples);
-  timing.sampling.budget_s = suite == "smoke" ? kSmokeBudgetS : kBudgetS;
+  timing.sampling.budget_s = suite == "smoke" ? kSmokeBudgetS : kUsualBudgetS;
   timing.sampling.warm = warm;
   timing.out = std::filesystem::path(out) / kFailuresName;
   return timing;
@@ -78,7 +77,7 @@ void time_plan(const TimingOptions& options, Session& session, const Plan& plan,
   conclude(true);
 }
 
-void write_page(const std::filesystem::path& folder, const Invocation& invocation) {
+void write_page(const std::filesystem::path& folder, const Tell& tell) {
   const std::vector<std::filesystem::path> files = results_files_in(folder);
   if (files.empty()) return;
   Series series;
@@ -86,13 +85,13 @@ void write_page(const std::filesystem::path& folder, const Invocation& invocatio
     series = read_series(folder);
   } catch (const InputError& error) {
     // Another shard may be about to replace its file from an earlier run.
-    invocation.tell(fmt::format("no report.html yet: {}", error.what()));
+    tell(fmt::format("no report.html yet: {}", error.what()));
     return;
   }
   const bool sharded = files[0].filename().string().find("-of-") != std::string::npos;
   if (sharded && (!series.missing_shards.empty() || !series.results.context.complete)) return;
   write_file(folder / kPageName, html_report(Report({&series, 1})));
-  invocation.tell("wrote " + (folder / kPageName).string());
+  tell("wrote " + (folder / kPageName).string());
 }
 
 }  // namespace assay

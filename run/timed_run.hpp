@@ -30,6 +30,6 @@ void time_plan(const TimingOptions& options, Session& session, const Plan& plan,
                const std::filesystem::path& file);
 
 // report.html of all the results in `folder`, unless shards are still to come.
-void write_page(const std::filesystem::path& folder, const Invocation& invocation);
+void write_page(const std::filesystem::path& folder, const Tell& tell);
 
 }  // namespace assay

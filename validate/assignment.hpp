@@ -22,6 +22,8 @@ struct Probing {
   };
 
   Depth depth = Depth::kNone;
+  // No other process can take over, so none is tried that is meant to end in a fault.
+  bool must_survive = false;
   std::string only;  // the text of a probe's file, in place of all others
   Journal journal;
 };

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "base/format.hpp"
+#include "base/stopwatch.hpp"
 #include "core/phase_listener.hpp"
 #include "core/workload.hpp"
 #include "device/nvtx.hpp"
@@ -137,6 +138,7 @@ Sample Trial::run(const LaunchOptions& options) {
 
   PhaseRecorder phases(executor_);  // NOLINT(misc-const-correctness): Phase writes to it
   std::size_t stop = 0;
+  double host_s = 0;
   if (options.bracketed) executor_.bracket();
   tenancy_->lend_stream();
   {
@@ -144,7 +146,10 @@ Sample Trial::run(const LaunchOptions& options) {
     const CaseRange range(id_, options.stage);
     Stream stream = executor_.stream();
     executor_.mark();
+    // On the host, reading another clock would be part of the time.
+    const auto calling = stream != nullptr ? std::optional(Stopwatch()) : std::nullopt;
     for (std::int64_t i = 0; i < launches_; ++i) launch_(stream);
+    if (calling) host_s = calling->seconds();
     stop = executor_.mark();
   }
   tenancy_->take_stream();
@@ -153,7 +158,7 @@ Sample Trial::run(const LaunchOptions& options) {
   if (!under_tool()) memory_.demote();
   if (gated && options.wait_for_strays) std::this_thread::sleep_for(kStrayWorkWait);
   const Timeline timeline = executor_.finish();
-  return {timeline.marks_s[stop], phases.times(timeline), timeline.gate_timed_out};
+  return {timeline.marks_s[stop], phases.times(timeline), timeline.gate_timed_out, 0, host_s};
 }
 
 Outcome Trial::outcome() {

@@ -29,6 +29,7 @@ struct Sample {
   std::vector<PhaseTime> phases;
   bool gate_timed_out = false;
   std::uint64_t digest = 0;  // of the outputs
+  double host_s = 0;         // that the call took to return
 };
 
 class Trial {

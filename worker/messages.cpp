@@ -35,7 +35,7 @@ ASSAY_FIELDS(Fork, reads, writes, report)
 ASSAY_FIELDS(Sampling, samples, budget_s, warm, paired, threshold)
 ASSAY_FIELDS(Sizing, suite, suite_was_named, settings, no_gpu_reason, cpu_sizes)
 ASSAY_FIELDS(Finding, standing, reason, status, ended_worker, pace_s)
-ASSAY_FIELDS(Probing, depth, only, journal)
+ASSAY_FIELDS(Probing, depth, must_survive, only, journal)
 ASSAY_FIELDS(Job, problem, params, given, input, columns, seed, variants, sanitize, out, store,
              probing, task, device, sampling, sizing)
 ASSAY_FIELDS(ParamInfo, name, about, choices, follows)

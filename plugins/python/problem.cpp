@@ -47,7 +47,7 @@ Param param_of(const Json& declared) {
   const Json& value = declared.at("default");
   if (declared.contains("choices")) return choice_param(name, declared.at("choices"));
   if (value.is_number_integer())
-    return integer_param(name, value, "", value > 0 ? 0 : -kMaxInteger);
+    return integer_param(name, value, "", value > 0 ? declared.value("least", 0.0) : -kMaxInteger);
   return real_param(name, value);
 }
 

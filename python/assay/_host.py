@@ -1,6 +1,6 @@
 """The host that the assay program starts when it is given a .py file.
 
-usage: _host.py LIBASSAY SCRIPT...
+usage: _host.py LIBASSAY [--later] SCRIPT...
 
 It is run by its path, so that it needs nothing installed and takes the package that it lies in.
 """

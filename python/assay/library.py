@@ -32,7 +32,8 @@ def native_folder() -> Path:
 @functools.cache
 def library() -> ctypes.CDLL:
     loaded = ctypes.CDLL(str(native_folder() / "libassay.so"))
-    loaded.assay_judge.restype = ctypes.c_char_p
+    for function in (loaded.assay_judge, loaded.assay_examine, loaded.assay_render):
+        function.restype = ctypes.c_char_p
     return loaded
 
 

@@ -96,9 +96,9 @@ Markup ladder_table(const WorkloadEntries& workload, const Ladder& table) {
                                 : Markup());
     speedups.cells.push_back(is_blank(table.speedup) ? Markup() : speedup_markup(entry));
   }
-  return html_table({names, speeds, table.time, table.kernel_time, speedups, table.over_first,
-                     rates, table.limit, table.copy, samples, table.accuracy, table.bound,
-                     table.verdict});
+  return html_table({names, speeds, table.time, table.kernel_time, table.host_time, speedups,
+                     table.over_first, rates, table.limit, table.copy, samples, table.accuracy,
+                     table.bound, table.verdict});
 }
 
 Markup extras_table(const Ladder& table) {

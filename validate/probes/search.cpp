@@ -14,6 +14,7 @@ namespace assay {
 namespace {
 
 constexpr double kLongestProbeS = 20;
+constexpr const char* kOnlyApart = "a fault would end this process, so that is left to the command";
 
 std::vector<Probe> memory_probes(const Params& params) {
   const auto fenced = [&](Fence::Side side, const char* text) {
@@ -77,6 +78,10 @@ std::optional<std::vector<Probe>> Search::probes_of(Family family,
 Finding Search::tried(Candidate& candidate, Probe& probe) {
   if (need_alignment_.contains(&candidate)) probe.fence.alignment = kUsualAlignment;
   if (!candidate.variant->is_python) probe.manner.clear();
+  if (examination_.assignment().probing.must_survive && probe.fence.side != Fence::Side::kNone) {
+    if (probe.family == Family::kMemory) return {Standing::kNotTried, kOnlyApart};
+    probe.fence = {};
+  }
   // A fault in the values is not one in the sizes too.
   const auto values = candidate.result.probes.find(family_name(Family::kValues));
   if (!probe.axes.empty() && values != candidate.result.probes.end() &&
@@ -149,6 +154,10 @@ void Search::try_family(Family family, std::vector<Candidate*> candidates) {
   });
   if (candidates.empty() || !is_depth_of(family, examination_.assignment().probing.depth)) return;
   if (family == Family::kSizes && lists_its_sizes(*examination_.workload().problem)) return;
+  if (family == Family::kHuge && examination_.assignment().probing.must_survive) {
+    for (Candidate* candidate : candidates) entry_for(*candidate, family).note = kOnlyApart;
+    return;
+  }
   const bool resizes =
       (family == Family::kSizes || family == Family::kEmpty || family == Family::kHuge) &&
       std::ranges::any_of(candidates, takes_other_sizes);

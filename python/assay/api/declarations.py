@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
 import itertools
 import math
@@ -12,6 +13,7 @@ from numbers import Real
 from typing import Any, Literal, TypeVar, overload
 
 from ..errors import UsageError
+from ..frameworks.seeding import seeded
 from .parameters import Parameter, choice, choice_name, parameters_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -182,6 +184,13 @@ class Problem:
 
     def reference_for(self, params: Mapping[str, Any]) -> Callable[..., Any]:
         return self.reference
+
+    def seeding(self, seed: int) -> contextlib.AbstractContextManager[None]:
+        return seeded(seed)
+
+    def for_seed(self, made: dict[str, Any], seed: int) -> dict[str, Any]:
+        """For a problem whose `inputs` draws nothing."""
+        return made
 
     def suite(self, name: str) -> list[str]:
         if not self.backward:

@@ -21,10 +21,11 @@ class Parameter:
     name: str
     default: Value
     choices: Mapping[str, Any] | None = None  # the default first, each with its Python value
+    least: int = 0  # of a size
 
     def declared(self) -> dict[str, Any]:
         choices = {"choices": list(self.choices)} if self.choices else {}
-        return {"name": self.name, "default": self.default, **choices}
+        return {"name": self.name, "default": self.default, "least": self.least, **choices}
 
     def python_value(self, value: Value) -> Any:
         return self.choices[str(value)] if self.choices else type(self.default)(value)

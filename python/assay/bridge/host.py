@@ -6,47 +6,17 @@ import contextlib
 import ctypes
 import gc
 import importlib
-import json
 import os
+import re
 import sys
 from pathlib import Path
-from typing import Any
 
 from .. import library
-from ..errors import failure_of
 from ..frameworks.needs import require_tracing
+from .callbacks import Callbacks
 from .loading import Loaded
 from .reads import Reads
 from .verbs import Verbs
-
-
-class Callbacks:
-    """Nothing may be raised through C, and an answer must outlive its call."""
-
-    def __init__(self, verbs: Verbs) -> None:
-        self.verbs = verbs
-        self.kept = ctypes.create_string_buffer(1)
-        self.requests = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_char_p)(self.request)
-        self.launches = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_int64)(self.launch)
-
-    def keep(self, answer: Any) -> int:
-        text = json.dumps(answer or {}, ensure_ascii=False)
-        self.kept = ctypes.create_string_buffer(text.encode(errors="replace"))
-        return ctypes.addressof(self.kept)
-
-    def request(self, text: bytes) -> int:
-        try:
-            arguments = json.loads(text)
-            return self.keep(getattr(self.verbs, arguments.pop("verb"))(**arguments))
-        except BaseException as error:
-            return self.keep(failure_of(error))
-
-    def launch(self, handle: int) -> int | None:
-        try:
-            self.verbs.launches[handle].run()
-        except BaseException as error:
-            return self.keep(failure_of(error))
-        return None
 
 
 def import_tracer() -> None:
@@ -57,7 +27,19 @@ def import_tracer() -> None:
         importlib.import_module("torch._dynamo")
 
 
+def import_frameworks_of(files: list[str]) -> None:
+    """By their text, which need not compile. Whatever fails is met again when they are imported."""
+    text = b"\n".join(Path(file).read_bytes() for file in files)
+    for name in ("numpy", "torch", "triton", "cupy", "numba"):
+        if re.search(rb"^(import|from) [\w., ]*\b%b\b" % name.encode(), text, re.MULTILINE):
+            with contextlib.suppress(Exception):
+                importlib.import_module(name)
+
+
 def main(libassay: str, files: list[str]) -> None:
+    """After `--later`, the files are imported only by the forks, each time afresh."""
+    is_stem = files[0] == "--later"
+    files = files[is_stem:]
     library.hosting = Path(libassay).parent
     # Then torch.cuda.is_available() leaves CUDA alone, and this process can still fork.
     os.environ.setdefault("PYTORCH_NVML_BASED_CUDA_CHECK", "1")
@@ -68,7 +50,12 @@ def main(libassay: str, files: list[str]) -> None:
     sys.addaudithook(reads)
     gc.disable()  # collecting is a third of PyTorch's import, and finds nothing
     loaded = Loaded(files)
-    if "torch" in sys.modules and loaded.problems and not loaded.refusal:
+    if is_stem:
+        import_frameworks_of(files)
+        sys.dont_write_bytecode = True  # which would hide a second edit within the same second
+    else:
+        loaded.import_files()
+    if "torch" in sys.modules and (is_stem or (loaded.problems and not loaded.refusal)):
         import_tracer()
     gc.freeze()  # forks then share these pages
     gc.enable()

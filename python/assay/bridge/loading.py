@@ -7,7 +7,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from ..api.declarations import tolerance_of
+from ..api.declarations import Problem, tolerance_of
 from ..errors import MachineError, UsageError, users_traceback
 from ..frameworks.needs import versions
 from .declaring import problem_declared, variant_declared
@@ -34,9 +34,21 @@ def refusal_of(file: str, error: BaseException) -> Exception:
 
 class Loaded:
     def __init__(self, files: list[str]) -> None:
+        self.waiting = list(dict.fromkeys(files))
         self.scripts: dict[str, Script] = {}
         self.refusal: Exception | None = None  # for the first file that did not import
-        for file in dict.fromkeys(files):
+        # By a key, since `assay ab` has two of one name. Each with its file.
+        self.problems: dict[str, tuple[Problem, str]] = {}
+        self.old_files: set[str] = set()
+        self.with_baseline: set[str] = set()
+        self.tolerance: tuple[float, float] | None = None
+        self.has_gpu = False
+        self.reference_side = ""  # "cpu" or "gpu", where that is forced
+        self.is_callers = False  # the process is a user's own, and what it has compiled must stay
+
+    def import_files(self) -> None:
+        files, self.waiting = self.waiting, []
+        for file in files:
             try:
                 self.scripts[file] = import_script(file)
             except BaseException as error:
@@ -46,17 +58,11 @@ class Loaded:
         if any(one.has_model and not one.has_solution for one in self.scripts.values()):
             for script in self.scripts.values():
                 script.problems = [] if script.has_solution else script.problems
-        # By a key, since `assay ab` has two of one name.
         self.problems = {
             f"{number} in {file}": (one, file)
             for file, script in self.scripts.items()
             for number, one in enumerate(script.problems)
         }
-        self.old_files: set[str] = set()
-        self.with_baseline: set[str] = set()
-        self.tolerance: tuple[float, float] | None = None
-        self.has_gpu = False
-        self.reference_side = ""  # "cpu" or "gpu", where that is forced
 
     def key_of(self, name: str, old: bool = False) -> str | None:
         """Of the first problem of this name, which is the new version's, or else of the old."""
@@ -88,6 +94,8 @@ class Loaded:
     def load(
         self, file: str, is_versioned: bool, is_old: bool, settings: Mapping[str, Any]
     ) -> dict[str, Any]:
+        if self.waiting:
+            self.import_files()
         if self.refusal and file not in self.scripts:
             raise self.refusal
         if self.refusal:  # what this one declares may depend on that

@@ -14,7 +14,6 @@ from typing import Any
 from ..api.calling import parameters_in
 from ..api.parameters import Value
 from ..frameworks.arrays import Buffer, buffer_of, in_c_order, is_array, on_gpu, to_host, view
-from ..frameworks.seeding import seeded
 from ..probes import catalog, huge, layouts
 from ..probes.catalog import Probe
 from ..probes.floats import Change
@@ -42,7 +41,7 @@ def coupled_in(workload: Workload) -> set[str]:
     origins = importlib.import_module("..probes.origins", __package__)
     with contextlib.suppress(Exception):
         return set(origins.coupled_inputs(lambda: workload.make_inputs("meta")))
-    with seeded(0):
+    with workload.problem.seeding(0):
         return set(origins.coupled_inputs(workload.make_inputs))
 
 

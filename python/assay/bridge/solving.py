@@ -26,7 +26,6 @@ from ..frameworks.arrays import (
     store,
     view,
 )
-from ..frameworks.seeding import seeded
 from .workloads import Workload, placed_on, require_among
 
 Buffers = Mapping[str, Buffer]
@@ -52,8 +51,8 @@ def giving_back_gpu_memory() -> Iterator[None]:
 def drawn(workload: Workload, seed: int) -> dict[str, Any]:
     """Every input array, a backward's incoming gradients among them."""
     described = workload.describe()
-    with seeded(seed):
-        made = workload.make_inputs()
+    with workload.problem.seeding(seed):
+        made = workload.problem.for_seed(workload.make_inputs(), seed)
         device = "cuda" if described.incoming and workload.uses_gpu() else "cpu"
         masks = masks_of(workload, made, device) if described.incoming else {}
         for output, name in described.incoming.items():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -38,6 +38,25 @@ class Origins(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
         for x in filter(torch.is_tensor, tree_leaves(result)):
             self.draws[storage_of(x)] = draws
         return result
+
+
+class Reads(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
+    def __init__(self) -> None:
+        super().__init__()
+        self.storages: set[int] = set()
+
+    def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        given = filter(torch.is_tensor, tree_leaves((args, kwargs)))
+        self.storages.update(map(storage_of, given))
+        return op(*args, **(kwargs or {}))
+
+
+def reads_all(function: Callable[..., Any], inputs: Sequence[Any]) -> bool:
+    """An input that the reference passes over may be made from the others, as a saved mean is."""
+    copies = [x.detach().clone() for x in inputs]
+    with Reads() as reads, torch.no_grad():
+        function(*copies)
+    return all(storage_of(x) in reads.storages for x in copies)
 
 
 def coupled_inputs(make: Callable[[], Mapping[str, Any]]) -> set[str]:
