@@ -34,6 +34,7 @@ struct Probe {
   // If not 0, it takes about so many times as long as the probe before it.
   double growth = 0;
   std::vector<std::string> axes;  // the sizes that it is about
+  std::string obstacle;           // if set, it only stands for those that cannot be made
 };
 
 // What came of one probe of one variant. One that is not tried, and has no reason, is void.

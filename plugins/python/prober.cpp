@@ -20,6 +20,7 @@ std::vector<Probe> probes_in(const Json& answer, const Probe& model) {
     if (!one.at("manner").is_null()) probe.manner = text_of(one.at("manner"));
     probe.text = one.at("text");
     probe.advice = one.at("advice");
+    probe.obstacle = one.at("obstacle");
     probe.growth = one.at("growth");
   }
   return probes;

@@ -76,6 +76,7 @@ std::optional<std::vector<Probe>> Search::probes_of(Family family,
 
 // What a probe brings with it, but is not about, must not fail a variant.
 Finding Search::tried(Candidate& candidate, Probe& probe) {
+  if (!probe.obstacle.empty()) return {Standing::kNotTried, probe.obstacle};
   if (need_alignment_.contains(&candidate)) probe.fence.alignment = kUsualAlignment;
   if (!candidate.variant->is_python) probe.manner.clear();
   if (examination_.assignment().probing.must_survive && probe.fence.side != Fence::Side::kNone) {

@@ -19,7 +19,8 @@ constexpr std::int64_t kMostShownElements = 16;
 constexpr double kMostSavedBytes = 16e6;
 
 std::string nested(const Array& array, std::size_t axis, std::int64_t& next) {
-  if (axis == array.shape().size()) return fmt::format("{:.4g}", array.get(next++));
+  if (axis == array.shape().size())
+    return fmt::format("{:.{}g}", array.get(next++), is_floating(array.dtype()) ? 4 : 16);
   std::vector<std::string> parts(array.shape()[axis]);
   for (std::string& part : parts) part = nested(array, axis + 1, next);
   return "[" + join(parts, ", ") + "]";

@@ -148,7 +148,9 @@ def validate(
         f"{case.status} ({case.variant}{', backward' * (case is not first)}): {case.reason}"
         for first in results.values()
         for case in (first, first.backward)
-        if case and case.status != "pass" and not (case.status == "skipped" and "tuning" in vars(case))
+        if case
+        and case.status != "pass"
+        and not (case.status == "skipped" and "tuning" in vars(case))
     ]
     if failures:
         raise AssertionError("\n".join(failures))

@@ -10,12 +10,12 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, cast
 
 from ..errors import UsageError
 from ..frameworks.arrays import dtype_name, is_floating, is_tensor, library_of, on_gpu, to_host
 from ..probes import catalog
-from ..probes.traits import Traits, traits_of
+from ..probes.traits import Provenance, Traits, traits_of
 from .calling import POSITIONAL, parameters_in
 from .declarations import Problem
 from .nesting import flattened, members_of, outputs_of, rebuilt
@@ -28,7 +28,9 @@ def plain_name(function: Any, default: str) -> str:
 
 
 def library_name(array: Any) -> str:
-    return "torch" if is_tensor(array) else type(array).__module__.partition(".")[0].partition("_")[0]
+    return (
+        "torch" if is_tensor(array) else type(array).__module__.partition(".")[0].partition("_")[0]
+    )
 
 
 def numbers_in(value: Any) -> Iterator[int]:
@@ -47,7 +49,9 @@ class Arguments:
         self.given = (tuple(inputs), dict(kwargs))
         self.arrays = flattened({**dict(zip(names, inputs, strict=False)), **kwargs}, "")
 
-    def taking_arrays(self, function: Any, offered: Sequence[str] = (), named: bool = True) -> Callable[..., Any]:
+    def taking_arrays(
+        self, function: Any, offered: Sequence[str] = (), named: bool = True
+    ) -> Callable[..., Any]:
         """It takes the arrays in order, and passes on what is `offered` by name."""
 
         def adapted(*arrays: Any, **more: Any) -> Any:
@@ -65,7 +69,10 @@ class Arguments:
 
 def resized(x: Any, shape: list[int]) -> Any:
     """Its elements again and again, with its axes in the same order in memory."""
-    xp, order = library_of(x), sorted(range(x.ndim), key=lambda axis: -x.stride(axis)) if is_tensor(x) else []
+    xp, order = (
+        library_of(x),
+        sorted(range(x.ndim), key=lambda axis: -x.stride(axis)) if is_tensor(x) else [],
+    )
     for axis in sorted(range(x.ndim), key=lambda axis: shape[axis] / max(x.shape[axis], 1)):
         if shape[axis] != x.shape[axis]:
             where = {"device": x.device} if is_tensor(x) else {}
@@ -107,20 +114,24 @@ class ExampleProblem(Problem):
                 f"the inputs are {self.library}'s, and a bound can be derived only where they and "
                 "the reference are PyTorch's. Give a plain tolerance instead: rtol= and atol="
             )
-        if self.library == "torch" and not self.reads_all():
-            self.domain = {**dict.fromkeys(arrays, "fixed"), **self.domain}
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            self.traits = traits_of(self.examples, self.domain, ())
+            self.traits = traits_of(self.examples, self.domain, self.provenance())
         self.sizes_by_extent = self.free_sizes(set(numbers_in(arguments.given)))
         self.parameters = [*self.sizes_by_extent.values(), *self.parameters]
         self.inputs = self.at_sizes
         self.own_seed: int | None = None
 
-    def reads_all(self) -> bool:
+    def provenance(self) -> Provenance:
         """It also raises what the reference does, where the caller can see that."""
+        if self.library != "torch":
+            self.reference(*(x.copy() for x in self.examples.values()))
+            return Provenance()
         origins = importlib.import_module("..probes.origins", __package__)
-        return bool(origins.reads_all(self.reference, list(self.examples.values())))
+        found = origins.provenance_of(
+            lambda: self.examples, lambda made: self.reference(*made.values())
+        )
+        return cast("Provenance", found)
 
     def free_sizes(self, numbers: set[int]) -> dict[int, Parameter]:
         """Not one that an argument repeats, or that an input's structure depends on."""
@@ -155,7 +166,7 @@ class ExampleProblem(Problem):
 
     @contextlib.contextmanager
     def seeding(self, seed: int) -> Iterator[None]:
-        """Only a backward's incoming gradient is drawn, and other GPUs' generators are left alone."""
+        """Only a backward's incoming gradient is drawn. Other GPUs' generators are left alone."""
         if self.library == "torch":
             torch = sys.modules["torch"]
             torch.default_generator.manual_seed(seed)
@@ -178,7 +189,9 @@ def decoy_of(name: str, x: Any, traits: Traits) -> Any:
     rolls = axis is not None and traits.kind != "patterned" and not traits.keeps_zeros
     other = library_of(x).roll(x, 1, axis) if rolls else x.clone() if is_tensor(x) else x.copy()
     if is_floating(dtype_name(x)):
-        catalog.apply({"name": "scaled", "power": -1, "inputs": {name: asdict(traits)}}, {name: other})
+        catalog.apply(
+            {"name": "scaled", "power": -1, "inputs": {name: asdict(traits)}}, {name: other}
+        )
     return other
 
 
@@ -190,6 +203,9 @@ def gpu_of(arrays: Mapping[str, Any]) -> int | None:
 
     places = {name: place_of(x) for name, x in arrays.items()}
     if len(set(places.values())) > 1:
-        found = (f"{n} is {kind}'s on {'the CPU' if gpu is None else f'GPU {gpu}'}" for n, (kind, gpu) in places.items())
+        found = (
+            f"{n} is {kind}'s on {'the CPU' if gpu is None else f'GPU {gpu}'}"
+            for n, (kind, gpu) in places.items()
+        )
         raise UsageError(f"the inputs must be of one library and on one device: {', '.join(found)}")
     return next(iter(places.values()))[1]

@@ -36,6 +36,7 @@ class PlainAnswer:
 
     kind = "plain"
     bytes_moved = 0.0
+    tied = ()
 
     def __init__(
         self, function: Callable[..., Any], inputs: Sequence[Any], tolerance: Tolerance | None

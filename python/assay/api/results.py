@@ -15,7 +15,7 @@ OPTIONAL = ("reason", "time_s", "samples_s", "host_s", "busy_s", "bound_used", "
 
 
 class Case:
-    """Its attributes are the keys of a case in results.json, and `backward`, which is a case too."""
+    """Its attributes are the keys of a case in results.json, and `backward`, another case."""
 
     def __init__(self, fields: Mapping[str, Any]) -> None:
         vars(self).update(dict.fromkeys(OPTIONAL), **fields)

@@ -79,6 +79,11 @@ class Answer:
             exact = value.new_zeros(()) if value.is_floating_point() else None
             yield Part(position, 0, 0, value, exact)
 
+    @property
+    def tied(self) -> list[int]:
+        """After a pass, the positions of the outputs whose right indices it can tell."""
+        return list(self._tied)
+
     def together(self) -> Together:
         return Together(self._sampled)
 

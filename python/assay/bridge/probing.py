@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib
 import itertools
 import math
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import Any, cast
 
 from ..api.calling import parameters_in
 from ..api.parameters import Value
 from ..frameworks.arrays import Buffer, buffer_of, in_c_order, is_array, on_gpu, to_host, view
-from ..probes import catalog, huge, layouts
+from ..probes import catalog, huge, layouts, patterns
 from ..probes.catalog import Probe
 from ..probes.floats import Change
 from ..probes.question import Question
-from ..probes.traits import Traits, hides_a_row_by_chance, traits_of
+from ..probes.traits import Provenance, Traits, traits_of
 from .loading import Loaded
 from .solving import Buffers, drawn, giving_back_gpu_memory, masks_of, referee_for, witness_of
 from .workloads import Workload, placed_on
@@ -31,24 +32,28 @@ def viewed(workload: Workload, buffers: Buffers) -> dict[str, Any]:
     return {name: view(buffers[name], described.framework) for name in described.inputs}
 
 
-def coupled_in(workload: Workload) -> set[str]:
+def provenance_in(workload: Workload, device: str) -> Provenance:
     described = workload.describe()
     if described.framework != "torch":
         # An input that the reference does not name may be made from any other.
         named = parameters_in(workload.problem.reference_for(workload.params))
-        is_partial = set(named) & set(described.inputs) and set(described.inputs) - set(named)
-        return set(described.inputs) if is_partial else set()
+        unread = set(described.inputs) - set(named) if set(named) & set(described.inputs) else ()
+        why = f"it may have to agree with {' and '.join(sorted(unread))}"
+        return Provenance({name: why for name in described.inputs if unread and name not in unread})
     origins = importlib.import_module("..probes.origins", __package__)
+
+    def traced(place: str) -> Provenance:
+        def forward(inputs: Mapping[str, Any]) -> None:
+            with placed_on(place):
+                workload.forward(inputs)
+
+        make = functools.partial(workload.make_inputs, place if place == "meta" else None)
+        return cast("Provenance", origins.provenance_of(make, forward))
+
     with contextlib.suppress(Exception):
-        return set(origins.coupled_inputs(lambda: workload.make_inputs("meta")))
+        return traced("meta")
     with workload.problem.seeding(0):
-        return set(origins.coupled_inputs(workload.make_inputs))
-
-
-def traits_in(workload: Workload, arrays: dict[str, Any]) -> dict[str, Traits]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return traits_of(arrays, workload.problem.domain, coupled_in(workload))
+        return traced(device)
 
 
 def run_without_values(workload: Workload, strides: Mapping[str, list[int]]) -> None:
@@ -118,10 +123,24 @@ class ProbeVerbs:
         # Each with its problem, and with what takes its outputs from the harness's.
         self.questions: dict[int, tuple[str, Question, Callable[[str, Buffer], Any]]] = {}
         self.question_numbers = itertools.count()
+        self.provenances: dict[tuple[Value, ...], Provenance] = {}
+        self.distinct: list[str] = []  # the indices that must stay so, of the last given input
         self.shown: dict[str, Any] = {}  # until the harness has copied it
 
     def device_for(self, problem: str, params: Params) -> str:
         return "cuda" if self.side(problem, params)["on_gpu"] else "cpu"
+
+    def traits_in(self, problem: str, params: Params, arrays: dict[str, Any]) -> dict[str, Traits]:
+        workload = self.workload(problem, params)
+        numbers = [*workload.params.values(), *workload.describe().constants.values()]
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            # It is taken to be the same at any size.
+            key = problem, *(x for x in params.values() if not isinstance(x, int))
+            if key not in self.provenances:
+                self.provenances[key] = provenance_in(workload, self.device_for(problem, params))
+            constants = [x for x in numbers if isinstance(x, int)]
+            return traits_of(arrays, workload.problem.domain, self.provenances[key], constants)
 
     def list_probes(
         self, problem: str, params: Params, family: str, inputs: Buffers, axes: list[str]
@@ -131,10 +150,18 @@ class ProbeVerbs:
             arrays = viewed(workload, inputs)
             if family == "huge":
                 probes = huge.huge_probes(workload, axes, self.device_for(problem, params), cost_of)
-            elif family in ("layouts", "alignment"):
-                probes = list(layout_probes(workload, family, arrays, traits_in(workload, arrays)))
+                return {"probes": list(map(asdict, probes))}
+            traits = self.traits_in(problem, params, arrays)
+            if family in ("layouts", "alignment"):
+                probes = list(layout_probes(workload, family, arrays, traits))
             else:
-                probes = catalog.probes_of(family, arrays, traits_in(workload, arrays))
+                probes = catalog.probes_of(family, arrays, traits)
+        stores = any(
+            one.stores_by_index for key, one in self.provenances.items() if key[0] == problem
+        )
+        self.distinct = [
+            name for name, one in traits.items() if stores and one.kind == "permutable"
+        ]
         return {"probes": list(map(asdict, probes))}
 
     def milder(self, problem: str, params: Params, change: Change) -> dict[str, Any]:
@@ -172,14 +199,14 @@ class ProbeVerbs:
                 stretch.place(drawn(stretch.small, huge.SEED), arrays, factor, change["indices"])
                 return {"altered": True}
             if "inputs" not in change:
-                change = catalog.aimed(change, arrays, traits_in(workload, arrays))
-            catalog.apply(change, arrays)
+                change = catalog.aimed(change, arrays, self.traits_in(problem, params, arrays))
+            altered = catalog.apply(change, arrays)
             incoming = workload.describe().incoming
             masks = masks_of(workload, arrays, self.device_for(problem, params)) if incoming else {}
             for output in masks.keys() & incoming.keys():  # nothing may depend on those
                 gradient = arrays[incoming[output]]
                 gradient.masked_fill_(masks[output].to(gradient.device), 0)
-        return {"altered": bool(change["inputs"]) or "extent" in change}
+        return {"altered": altered or "extent" in change}
 
     def pose(
         self,
@@ -198,8 +225,12 @@ class ProbeVerbs:
             workload = stretch.small
         with giving_back_gpu_memory():
             arrays = drawn(workload, huge.SEED) if stretch else viewed(workload, inputs)
-            if is_of_sizes and any(map(hides_a_row_by_chance, arrays.values())):
+            if is_of_sizes and any(map(patterns.hides_a_row_by_chance, arrays.values())):
                 raise ValueError("that is for the probes of what is empty")
+            if not all(
+                patterns.are_distinct(arrays[name].reshape(1, -1)) for name in self.distinct
+            ):
+                raise ValueError("indices collide at this size, so it has no one answer")
             tolerance = self.loaded.tolerance or workload.problem.tolerance
             referee = referee_for(workload, arrays, outputs, tolerance, device)
             witness = witness_of(workload, dict(zip(arrays, referee.inputs, strict=True)), device)
@@ -217,8 +248,9 @@ class ProbeVerbs:
             )
 
         number = next(self.question_numbers)
+        changed = [list(arrays).index(name) for name in (change or {}).get("inputs", ())]
         keeps_nan = bool(change and change.get("value") == "nan")
-        self.questions[number] = problem, Question(referee, witness, keeps_nan), taken
+        self.questions[number] = problem, Question(referee, witness, changed, keeps_nan), taken
         return {"question": number}
 
     def judge_probe(self, question: int, accuracy: str, outputs: Buffers) -> dict[str, Any]:

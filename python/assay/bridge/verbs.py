@@ -140,7 +140,9 @@ class Verbs(ProbeVerbs):
         # After a few shapes torch.compile falls back to eager, and after two it stops specialising.
         # For the many sizes of probes, that is as well.
         workload_key = "probes" if for_probe else json.dumps([variant.problem, params])
-        if self.last_prepared not in ("", workload_key) and not (for_probe or self.loaded.is_callers):
+        if self.last_prepared not in ("", workload_key) and not (
+            for_probe or self.loaded.is_callers
+        ):
             forget_compiled()
         self.last_prepared = workload_key
         workload = self.workload_of(key, params)

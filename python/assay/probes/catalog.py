@@ -26,7 +26,10 @@ VALUES: list[Change] = [
     {"name": "heavy end", "axis": 0},
     {"name": "heavy end", "axis": -1},
     {"name": "ties"},
-    {"name": "repeated"},
+    {"name": "repeated", "step": 2},
+    {"name": "repeated", "step": 1},
+    {"name": "multiples", "plus": 0},
+    {"name": "multiples", "plus": 1},
     {"name": "sorted"},
     {"name": "ends"},
 ]
@@ -50,8 +53,9 @@ PHRASES = {
     "negative rows": "some rows of {inputs} are all negative",
     "uneven rows": "the rows of {inputs} differ in scale",
     "heavy end": "the last slice of {inputs} along axis {axis} outweighs the rest",
-    "ties": "many elements of {inputs} are equal",
+    "ties": "{inputs} {are} rounded coarsely, so that many elements are equal, zero or a half",
     "repeated": "many elements of {inputs} are equal",
+    "multiples": "the elements of {inputs} are at, or just past, multiples of a power of two",
     "sorted": "{inputs} {are} sorted",
     "ends": "some elements of {inputs} are at the ends of their range",
     "one empty": "a length in {inputs} is 0",
@@ -75,6 +79,7 @@ class Probe:
     params: Mapping[str, int] = field(default_factory=dict)  # those that differ
     advice: str = ""
     growth: float = 0
+    obstacle: str = ""  # why it cannot be tried
 
 
 def maker_of(x: Any, traits: Traits) -> Any:
@@ -91,27 +96,33 @@ def aimed(change: Change, arrays: Arrays, traits: Mapping[str, Traits]) -> Chang
     return {**change, "inputs": suited}
 
 
-def apply(change: Change, arrays: Arrays) -> None:
+def apply(change: Change, arrays: Arrays) -> bool:
+    """Whether anything has changed."""
+    changed = False
     for name, fields in change["inputs"].items():
         x, traits = arrays[name], Traits(**fields)
         placed = {**change, "place": list(arrays).index(name)}
-        if 0 not in x.shape:
-            maker_of(x, traits).make_change(x, placed, traits)
+        changed |= 0 not in x.shape and maker_of(x, traits).make_change(x, placed, traits)
+    return changed
 
 
 def advice_on(change: Change) -> str:
+    inputs = {name: Traits(**fields) for name, fields in change["inputs"].items()}
+    is_larger = change.get("power", 0) > 0
+
     def domain_of(traits: Traits) -> str:
         low, high = traits.seen
-        if change.get("power", 0) <= 0:
+        limit = 2.0 ** math.ceil(math.log2(max(-low, high, 1e-30)))
+        if not is_larger or (traits.high is not None and not traits.has_domain):
             return '"fixed"'
-        limit = 2.0 ** math.ceil(math.log2(max(-low, high)))
-        return f"({-limit if low < 0 else 0:g}, {limit if high > 0 else 0:g})"
+        return f"({-limit if low < 0 else low:.3g}, {limit if high > 0 else high:.3g})"
 
-    inputs = change["inputs"]
-    entries = ", ".join(f'"{name}": {domain_of(Traits(**one))}' for name, one in inputs.items())
+    entries = ", ".join(f'"{name}": {domain_of(one)}' for name, one in inputs.items())
     are = "is" if len(inputs) == 1 else "are"
-    like = "that large" if change.get("power", 0) > 0 else "like that"
-    return f"If {' and '.join(inputs)} {are} never {like}, add to the problem: domain={{{entries}}}"
+    like = "that large" if is_larger else "like that"
+    has_one = any(one.has_domain for one in inputs.values())
+    step = "narrow the problem's" if has_one else "add to the problem"
+    return f"If {' and '.join(inputs)} {are} never {like}, {step}: domain={{{entries}}}"
 
 
 def described(change: Change) -> Probe:
@@ -149,7 +160,11 @@ def probes_of(family: str, arrays: Arrays, traits: Mapping[str, Traits]) -> list
         extremes = extremes_for(arrays[name], one, is_alone)
         lists = {"empty": EMPTY, "extremes": extremes, "infinities": INFINITIES, "nan": NAN}
         changes += [aimed(change, arrays, {name: one}) for change in lists.get(family, [])]
-    return [described(change) for change in changes if change["inputs"]]
+    probes = [described(change) for change in changes if change["inputs"]]
+    reasons = [f"{name}, since {one.why_fixed}" for name, one in traits.items() if one.why_fixed]
+    if reasons and family == "values":
+        probes.append(Probe("", obstacle=f"those of {'; '.join(reasons)}. A domain lets it vary"))
+    return probes
 
 
 def harsher(change: Change) -> list[Probe]:

@@ -7,7 +7,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ..frameworks.arrays import along, library_of
-from .traits import Traits, lines_of, rows_of
+from .patterns import lines_of, rows_of
+from .traits import Traits
 
 Change = Mapping[str, Any]
 
@@ -133,20 +134,22 @@ def suits(change: Change, shape: tuple[int, ...], traits: Traits) -> bool:
         return False
     if name == "scaled":  # one that is clipped all over would be a constant
         return change["power"] < 0 or any(end and traits.allows(2 * end) for end in traits.seen)
-    if traits.kind == "patterned" or not traits.allows(float(change.get("value", traits.seen[1]))):
+    if traits.kind == "patterned" or (
+        "value" in change and not traits.allows(float(change["value"]))
+    ):
         return False
     if name == "heavy end" and "extent" in change:
         return change["extent"] > 1 and change["extent"] in shape
     return {
         "uneven rows": len(shape) > 1,
         "heavy end": len(shape) > (change.get("axis") == -1),
-        "negative rows": traits.allows(-traits.size),
+        "negative rows": traits.allows(-traits.size) and traits.size > 0,
         "ties": traits.size > 0,
         "ends": traits.has_domain,
     }.get(name, True)
 
 
-def make_change(x: Any, change: Change, traits: Traits) -> None:
+def make_change(x: Any, change: Change, traits: Traits) -> bool:
     """Zeros that make a pattern stay, and so does whatever is not finite."""
     xp = library_of(x)
     keeps = traits.keeps_zeros and change["name"] != "broadcast"
@@ -159,3 +162,4 @@ def make_change(x: Any, change: Change, traits: Traits) -> None:
         xp.clip(x, low, largest if traits.high is None else traits.high, out=x)
     if keeps:
         x[kept] = before
+    return True

@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
-from ..frameworks.arrays import dtype_name
+from ..frameworks.arrays import dtype_name, is_tensor
 from .floats import Change
-from .traits import Traits, lines_of, sorted_lines
+from .patterns import lines_of, sorted_lines
+from .traits import Traits
 
 
 def repeated(x: Any, change: Change, traits: Traits) -> None:
     items = lines_of(x) if traits.kind == "by rows" else x.reshape(-1)
-    items[1::2] = items[:1]
+    items[1 :: change["step"]] = items[:1]
+
+
+def multiples(x: Any, change: Change, traits: Traits) -> None:
+    """As lengths that fill their last page are. Whichever was the larger stays so."""
+    step = 2 ** max(int(math.log2(traits.seen[1])) - 2, 1)
+    x[...] = (x // step * step + change["plus"]).clip(int(traits.seen[0]), int(traits.seen[1]))
 
 
 def in_order(x: Any, change: Change, traits: Traits) -> None:
@@ -30,9 +38,9 @@ def at_ends(x: Any, change: Change, traits: Traits) -> None:
 
 def one_empty(x: Any, change: Change, traits: Traits) -> None:
     flat = x.reshape(-1)
-    if traits.kind == "offsets":  # no other length may pass the longest
+    if traits.kind == "offsets":
         spans = flat[2:] - flat[:-2]
-        if len(spans) and spans.min() <= (flat[1:] - flat[:-1]).max():
+        if spans.min() <= traits.size:
             first = int(spans.argmin())
             flat[first + 1] = flat[first]
         return
@@ -48,6 +56,7 @@ def hidden_row(x: Any, change: Change, traits: Traits) -> None:
 
 CHANGES = {
     "repeated": repeated,
+    "multiples": multiples,
     "sorted": in_order,
     "ends": at_ends,
     "one empty": one_empty,
@@ -55,6 +64,7 @@ CHANGES = {
 }
 KINDS = {
     "repeated": ("free", "by rows"),
+    "multiples": ("free",),
     "sorted": ("free", "by rows", "permutable", "counts"),
     "ends": ("free", "by rows", "permutable"),
     "one empty": ("free", "permutable", "counts", "offsets"),
@@ -65,10 +75,15 @@ KINDS = {
 def suits(change: Change, shape: tuple[int, ...], traits: Traits) -> bool:
     if traits.kind not in KINDS.get(change["name"], ()):
         return False
+    if change["name"] == "multiples":
+        return traits.seen[0] >= 0 and traits.seen[1] >= 16
     if change["name"] != "one empty" or traits.kind == "offsets":
         return True
     return traits.seen[0] > 0 and (traits.allows(0) or not traits.has_domain)
 
 
-def make_change(x: Any, change: Change, traits: Traits) -> None:
+def make_change(x: Any, change: Change, traits: Traits) -> bool:
+    """Whether it has changed anything."""
+    before = x.clone() if is_tensor(x) else x.copy()
     CHANGES[change["name"]](x, change, traits)
+    return bool((x != before).any())

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from ..api.judging import ANYTHING, Referee
 from ..api.references import UnjudgedError
 from ..frameworks.arrays import converted_like, dtype_name, is_floating, library_of
+from . import kinks
 
 Arrays = Mapping[str, Any]
 
@@ -56,6 +57,11 @@ class Miss:
     text: str
 
 
+def number_text(element: Any) -> str:
+    number = float(element)
+    return "NaN" if math.isnan(number) else f"{number:.{10 if number % 1 == 0 else 4}g}"
+
+
 def index_text(flat_index: int, part: Any) -> str:
     index: list[int] = []
     for extent in reversed(part.value.shape):
@@ -67,9 +73,12 @@ def index_text(flat_index: int, part: Any) -> str:
 
 
 class Question:
-    def __init__(self, referee: Referee, witness: Arrays, keeps_nan: bool = False) -> None:
-        """`witness` is the reference's answer at its own types."""
-        self.referee, self.witness, self.keeps_nan = referee, witness, keeps_nan
+    def __init__(
+        self, referee: Referee, witness: Arrays, changed: Collection[int], keeps_nan: bool
+    ) -> None:
+        """`witness` is the reference's answer at its own types. `changed` are inputs' positions."""
+        self.referee, self.witness = referee, witness
+        self.changed, self.keeps_nan = changed, keeps_nan
 
     def judge(self, outputs: Arrays, accuracy: str) -> str | None:
         """Why they are wrong; empty if they are not, and None if the probe is void."""
@@ -78,7 +87,10 @@ class Question:
             if all(agree(outputs[name], theirs) for name, theirs in self.witness.items()):
                 return ""
             try:
-                reason = self.worst_miss(outputs, accuracy, gross=True) or self.lost_nan(outputs)
+                reason = self.worst_miss(outputs, accuracy, gross=True)
+                if reason and self.changed:
+                    reason = self.worst_miss(outputs, accuracy, gross=True, at_kinks=True)
+                reason = reason or self.lost_nan(outputs)
                 return None if reason and self.worst_miss(self.witness, accuracy, False) else reason
             except UnjudgedError:
                 return None
@@ -92,29 +104,28 @@ class Question:
                 return f"no NaN in {name}, unlike the reference's"
         return ""
 
-    def worst_miss(self, outputs: Arrays, accuracy: str, gross: bool) -> str:
+    def worst_miss(
+        self, outputs: Arrays, accuracy: str, gross: bool, at_kinks: bool = False
+    ) -> str:
         referee = self.referee
         answer = referee.solved(accuracy).answer
         outputs = referee.comparable(outputs, accuracy)
         sizes = {name: ordinary_size(x) if gross else 0 for name, x in self.witness.items()}
+        free = kinks.excused(referee, self.changed, outputs) if at_kinks else {}
         worst = Miss(1, "")
         for part in answer.parts([outputs[name] for name in referee.names]):
             name = referee.names[part.position]
             if 0 in part.value.shape:
                 continue
             got = converted_like(part.of(outputs[name]), part.value, "float64")
-            shares = self.shares(got, part, name, sizes[name] if gross else None).reshape(-1)
+            shares = self.shares(got, part, name, sizes[name] if gross else None)
+            if name in free and part.position not in answer.tied:  # which knows its right indices
+                shares = library_of(got).where(converted_like(part.of(free[name]), got), 0, shares)
+            shares = shares.reshape(-1)
             at = int(shares.argmax())
             if float(shares[at]) > worst.share:
-                found, wanted = float(got.reshape(-1)[at]), float(part.value.reshape(-1)[at])
-                what = (
-                    "NaN"
-                    if math.isnan(found)
-                    else f"{found:.10g}"
-                    if found % 1 == 0
-                    else f"{found:.4g}"
-                )
-                text = f"{what} in {name}{index_text(at, part)} instead of {wanted:.4g}"
+                found, wanted = (number_text(x.reshape(-1)[at]) for x in (got, part.value))
+                text = f"{found} in {name}{index_text(at, part)} instead of {wanted}"
                 worst = Miss(float(shares[at]), text)
         return worst.text
 
