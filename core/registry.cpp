@@ -25,6 +25,8 @@ struct Registry {
   Registered added;
 };
 
+bool is_passing = false;
+
 Registry& registry() {
   static Registry instance;
   return instance;
@@ -137,9 +139,12 @@ Registered register_as(const std::string& tuning, Version version,
 }
 
 PassingRegistration::PassingRegistration()
-    : problems_(registry().problems.size()), variants_(registry().variants.size()) {}
+    : problems_(registry().problems.size()), variants_(registry().variants.size()) {
+  is_passing = true;
+}
 
 PassingRegistration::~PassingRegistration() {
+  is_passing = false;
   registry().problems.resize(problems_);
   registry().variants.resize(variants_);
   registry().added = {};
@@ -216,7 +221,7 @@ void check_registry() {
       check_problem(problem);
       if (!entry.find_arrays) check_arrays(problem);
     });
-    taken.insert(problem.name + "/reference");  // `assay simulate` uses the name
+    if (!is_passing) taken.insert(problem.name + "/reference");  // `assay simulate` uses the name
   }
   for (const RegisteredVariant& variant : registry().variants) {
     const std::string suffix =

@@ -134,10 +134,12 @@ need_test_python() {
   rm -rf "$tools/python"
   # conda-forge's PyTorch for the CPU is a third of the size of pip's, which brings CUDA along.
   if has_program micromamba && ! has_program nvidia-smi; then
-    micromamba create -qy -p "$tools/python" -c conda-forge python=3.12 'pytorch-cpu>=2.10' numpy pytest >&2
+    micromamba create -qy -p "$tools/python" -c conda-forge python=3.12 'pytorch-cpu>=2.10' numpy pytest \
+      nbclient ipykernel >&2
   else
     need python3-venv
-    python3 -m venv "$tools/python" && "$test_python" -m pip install --quiet 'torch>=2.10' numpy pytest >&2
+    python3 -m venv "$tools/python" && "$test_python" -m pip install --quiet 'torch>=2.10' numpy pytest \
+      nbclient ipykernel >&2
   fi </dev/null || give_up torch numpy pytest
 }
 

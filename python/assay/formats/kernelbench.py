@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
+import copy
 import functools
 import re
+import weakref
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import ModuleType
@@ -84,6 +86,7 @@ class ModelProblem(Problem):
             "own_sizes": both,
         }
         self.last_model: tuple[Mapping[str, Any], Any] | None = None
+        self.as_drawn: tuple[Mapping[str, Any], Any] | None = None
 
     def scope(self, params: Mapping[str, Any]) -> dict[str, Any]:
         """The file run again, so that sizes which it derives follow the parameters."""
@@ -105,13 +108,15 @@ class ModelProblem(Problem):
         return inputs
 
     def build(self, model_class: Any, params: Mapping[str, Any], device: str) -> Any:
-        scope = self.scope(params)
-
         def made(kind: Any) -> Any:
             with seeded(WEIGHT_SEED):
                 return kind(*scope["get_init_inputs"]()).requires_grad_(False)
 
-        original = made(scope["Model"])
+        scope, sizes = self.scope(params), without(params, "init", "dtype")
+        # Drawing the weights takes far longer than copying them.
+        if self.as_drawn is None or self.as_drawn[0] != sizes:
+            self.as_drawn = sizes, made(scope["Model"])
+        original = copy.deepcopy(self.as_drawn[1])
         model = made(model_class) if model_class else original
         settle_weights(original, model if model_class else None)
         for layer in model.modules():
@@ -121,17 +126,25 @@ class ModelProblem(Problem):
 
     def reference_for(self, params: Mapping[str, Any]) -> Callable[..., Any]:
         # It is built for real, also where the caller only wants shapes or a trace.
-        if self.last_model is None or self.last_model[0] != params:
+        if self.last_model is None or self.last_model[0] != without(params, "init"):
             with (
                 torch._C.DisableTorchFunction(),
                 torch.utils._python_dispatch._disable_current_modes(),
             ):
-                self.last_model = (dict(params), self.build(None, params, "cpu"))
+                self.last_model = without(params, "init"), self.build(None, params, "cpu")
         return functools.partial(run_model, self.last_model[1])
 
     def variant_of(self, name: str, model_class: Any, device: str) -> Variant:
+        kept = weakref.WeakValueDictionary[str, Any]()
+
         def prepare(params: Mapping[str, Any]) -> Callable[..., Any]:
-            model = self.build(model_class, params, "cuda" if device == "gpu" else "cpu")
+            """The probes use the model that was timed, and it goes when they all have."""
+            key = repr(params)
+            model = kept.get(key)
+            if model is None:
+                model = kept[key] = self.build(
+                    model_class, params, "cuda" if device == "gpu" else "cpu"
+                )
             return functools.partial(run_model, model)
 
         idea = "the solution" if model_class else "the problem's own model, in eager PyTorch"
@@ -149,6 +162,10 @@ class ModelProblem(Problem):
             prepares=True,
             assumes=assumes,
         )
+
+
+def without(params: Mapping[str, Any], *names: str) -> dict[str, Any]:
+    return {name: value for name, value in params.items() if name not in names}
 
 
 def run_model(model: Any, *inputs: Any) -> Any:

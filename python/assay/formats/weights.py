@@ -13,7 +13,8 @@ def weights_of(model: Any) -> dict[str, Any]:
 
 
 def is_constant(tensor: Any) -> bool:
-    return bool(tensor.numel() > 0 and (tensor == tensor.flatten()[0]).all())
+    flat = tensor.flatten()
+    return bool(len(flat) > 0 and flat[0] == flat[-1] and (flat == flat[0]).all())
 
 
 def vary_constants(model: Any) -> None:
@@ -33,7 +34,7 @@ def vary_constants(model: Any) -> None:
 
 def hold_same(first: Any, second: Any, in_any_order: bool = False) -> bool:
     ones, others = (one.flatten().cpu().to(first.dtype) for one in (first, second))
-    if in_any_order:
+    if in_any_order and not torch.equal(ones, others):
         ones, others = ones.sort().values, others.sort().values
     return bool(torch.equal(ones, others))
 

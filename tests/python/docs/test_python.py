@@ -28,12 +28,14 @@ def run_page(page, **readers_own):
 
 def check_readme():
     page = run_page("README.md")
+    with pytest.raises(AssertionError, match="NaN in out"):
+        page.test_softmax()
     x = page.inputs(count=1000)["x"]
     assay.assert_close(page.eager(x), page.silu.reference, x)
 
 
 def check_python():
-    page = run_page("python.md", row_kernel=RowKernel(), my_softmax=lambda x: x.softmax(-1))
+    page = run_page("python.md", row_kernel=RowKernel())
     x = page.inputs(rows=3, columns=33)["x"]
     out = torch.zeros_like(x)
     page.mine(x, out=out, warps=4)
@@ -41,12 +43,16 @@ def check_python():
         assay.assert_close(got, page.softmax.reference, x)
     a, b = torch.randn(3, 7), torch.randn(5, 7)
     assay.assert_close(page.matmul(a, b), lambda a, b: (a[:, None] * b).sum(-1), a, b)
-    page.test_softmax()
     x, residual = page.fused.inputs(rows=3)
     assay.assert_close(page.reuses_x(x.clone(), residual.clone()), page.add_and_norm, x, residual)
     assert page.gate.suite("standard") == ["phase=forward,backward"]
     scores, tokens = page.router.inputs().values()
     assert page.padding(scores, tokens).keys() == page.route(scores, tokens).keys()
+
+
+def check_calls():
+    with pytest.raises(AssertionError, match=r"wrong \(naive\): NaN in out"):
+        run_page("calls.md").test_softmax()
 
 
 def check_probes():
@@ -77,6 +83,7 @@ def check_inputs():
 CHECKS = {
     "README.md": check_readme,
     "python.md": check_python,
+    "calls.md": check_calls,
     "probes.md": check_probes,
     "traced-bound.md": check_traced_bound,
     "sampled-bound.md": check_sampled_bound,
