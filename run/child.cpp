@@ -30,6 +30,11 @@ Loss lost(const Doing& during, Status status, const std::string& cause) {
   return {during, {status, fmt::format("{} while {}", cause, during.text)}, cause};
 }
 
+// A fork is soon made, and one that is left unanswered would confuse the next request.
+void give_way_to_interrupts(const Message& request, double silent_s) {
+  if (!std::holds_alternative<Fork>(request) || silent_s > 1) throw_if_interrupted();
+}
+
 Loss thrown(const Failure& failure, Doing during) {
   if (failure.kind == Failure::Kind::kInput) throw InputError(failure.text);
   if (failure.kind == Failure::Kind::kMachine) throw MachineError(failure.text);
@@ -85,8 +90,7 @@ std::optional<Loss> Child::ask(const Message& request, const Listener& listener,
   channel_.send(request);
   Doing during{Activity::kStarting, "starting"};
   for (Stopwatch silence;;) {
-    // A fork is soon made, and one that is left unanswered would confuse the next request.
-    if (!std::holds_alternative<Fork>(request) || silence.seconds() > 1) throw_if_interrupted();
+    give_way_to_interrupts(request, silence.seconds());
     const bool sampling = during.activity == Activity::kSampling;
     std::optional<Message> message = channel_.receive(sampling ? 0 : kPollS);
     if (!message) {

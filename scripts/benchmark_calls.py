@@ -32,7 +32,7 @@ from assay.library import native_folder  # noqa: E402
 ROWS, COLUMNS = 4096, 8192
 
 
-@triton.jit
+@triton.jit  # type: ignore[untyped-decorator, unused-ignore]
 def softmax_row(x: Any, y: Any, columns: int, block: tl.constexpr) -> None:
     column = tl.arange(0, block)
     at = tl.program_id(0).to(tl.int64) * columns + column

@@ -34,7 +34,7 @@ struct Contents {
   Input input = Input::kReal;
   Poison poison = Poison::kOnes;  // in outputs and scratch
   Poison guards = Poison::kOnes;
-  std::string manner;  // of a probe
+  std::string_view manner;  // of a probe
 };
 
 class BoundMemory;
@@ -68,7 +68,7 @@ class BoundMemory final : public Bind {
   bool returns_outputs() const { return returns_outputs_; }
   Executor& executor() const { return executor_; }
   const Placement& placement() const { return placement_; }
-  const std::string& manner() const { return contents_.manner; }
+  std::string_view manner() const { return contents_.manner; }
   std::vector<std::string> buffer_names() const;
   // Whether it overlaps any buffer.
   bool holds(Region region) const;

@@ -7,6 +7,7 @@ import random
 import signal
 import sys
 import weakref
+from pathlib import Path
 
 import assay
 import numpy as np
@@ -174,6 +175,9 @@ def test_numpy_needs_a_tolerance():
         assay.validate(np.tanh, np.tanh, x)
     with pytest.raises(AssertionError, match="NaN"):
         assay.validate(lambda x: np.sinh(x) / np.cosh(x), np.tanh, x, rtol=1e-9)
+    before = x.copy()
+    assay.run(lambda x: x.sort(), lambda x: x.sort(), x, rtol=1e-9, **QUICK)
+    assert (x == before).all()
 
 
 @pytest.mark.parametrize(
@@ -220,7 +224,7 @@ def test_a_notebook_shows_the_table(assay_program, monkeypatch):
     nbclient = pytest.importorskip("nbclient")
     cells = pytest.importorskip("nbformat").v4
     monkeypatch.setenv("PYTHONPATH", str(assay_program.root / "python"))
-    monkeypatch.setenv("PATH", f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
     sources = [
         "import assay, torch\ndef mine(x):\n    return x + x",
         "assay.run(mine, lambda x: 2 * x, torch.randn(100), samples=2)",

@@ -60,7 +60,7 @@ Array zeros_apart(Executor& executor, const ArraySpec& spec, const Params& param
                           executor.gpu_index() >= 0);
 }
 
-LaunchOptions options_for(Input input, Poison poison, const std::string& manner) {
+LaunchOptions options_for(Input input, Poison poison, std::string_view manner) {
   return {.contents = {input, poison, poison, manner}};
 }
 
@@ -200,7 +200,7 @@ Finding Attempts::on_own_input(Candidate& candidate, const Probe& probe) {
     return {Standing::kFails, verdict.reason};
   };
   if (probe.fence.side == Fence::Side::kNone) {
-    const Finding first = checked(*candidate.trial, Poison::kOnes);
+    Finding first = checked(*candidate.trial, Poison::kOnes);
     if (first.standing != Standing::kHolds) return first;
     // The result of each call is still held while the next is made.
     candidate.trial->launch(options_for(Input::kDecoy, Poison::kOnes, probe.manner));
@@ -209,7 +209,7 @@ Finding Attempts::on_own_input(Candidate& candidate, const Probe& probe) {
   Executor& executor = examination_.executors().of(candidate.variant->side);
   auto trial = std::make_unique<Trial>(*candidate.variant, executor, examination_.workspace(),
                                        Placement{probe.fence, &candidate.trial->memory()});
-  const Finding finding = checked(*trial, Poison::kOnes);
+  Finding finding = checked(*trial, Poison::kOnes);
   constexpr double kKeptShare = 0.05;
   if (candidate.variant->is_python &&
       static_cast<double>(kept_.size() + 1) * trial->allocated_bytes() <

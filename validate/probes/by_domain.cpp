@@ -31,15 +31,15 @@ class SolvedQuestion final : public Question {
   bool has_answer() {
     const Workload& workload = key_.workload();
     const Expected& expected = key_.expected_for();
-    return expected.unjudged.empty() &&
-           std::ranges::all_of(expected.values, [&](const auto& named) {
-             const DType type =
-                 array_dtype(find_array(*workload.problem, named.first), workload.params);
-             for (std::int64_t i = 0; is_floating(type) && i < named.second.size(); ++i) {
-               if (std::abs(named.second.get(i)) > largest_finite(type)) return false;
-             }
-             return true;
-           });
+    if (!expected.unjudged.empty()) return false;
+    for (const auto& [name, values] : expected.values) {
+      const DType type = array_dtype(find_array(*workload.problem, name), workload.params);
+      if (!is_floating(type)) continue;
+      for (std::int64_t i = 0; i < values.size(); ++i) {
+        if (std::abs(values.get(i)) > largest_finite(type)) return false;
+      }
+    }
+    return true;
   }
 
   Finding judge(const std::string& accuracy, const Arrays& outputs) override {

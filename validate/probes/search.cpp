@@ -88,7 +88,7 @@ Finding Search::tried(Candidate& candidate, Probe& probe) {
   if (!probe.axes.empty() && values != candidate.result.probes.end() &&
       values->second.standing == Standing::kFails)
     probe.change.clear();
-  const Finding finding = attempts_.of(candidate, probe);
+  Finding finding = attempts_.of(candidate, probe);
   if (finding.standing != Standing::kFails && finding.standing != Standing::kRefuses)
     return finding;
   if (probe.manner == kGuardedManner && finding.status == Status::kCrashed &&
@@ -102,7 +102,7 @@ Finding Search::tried(Candidate& candidate, Probe& probe) {
   open.fence.is_open = true;
   if (attempts_.of(candidate, open).standing == Standing::kHolds) return finding;
   probe.fence.alignment = kUsualAlignment;
-  const Finding aligned = attempts_.of(candidate, probe);
+  Finding aligned = attempts_.of(candidate, probe);
   if (aligned.standing == Standing::kHolds) need_alignment_.insert(&candidate);
   return aligned;
 }
@@ -186,6 +186,15 @@ void Search::try_family(Family family, std::vector<Candidate*> candidates) {
   try_probes(*probes, candidates);
 }
 
+void Search::explain(Candidate& candidate) {
+  Counterexample found = with_buffer_named(attempts_, candidate, failures_.at(&candidate));
+  if (examination_.assignment().probing.only.empty()) {
+    found = shrunk(attempts_, candidate, found,
+                   takes_other_sizes(&candidate) ? axes() : std::vector<std::string>());
+  }
+  tell_failure(attempts_, candidate, found);
+}
+
 void Search::probe_and_report(std::span<Candidate> candidates) {
   const Probing& probing = examination_.assignment().probing;
   std::vector<Candidate*> passing;
@@ -206,11 +215,7 @@ void Search::probe_and_report(std::span<Candidate> candidates) {
   }
   for (Candidate& candidate : candidates) {
     if (!failures_.contains(&candidate)) continue;
-    Counterexample found = with_buffer_named(attempts_, candidate, failures_.at(&candidate));
-    if (probing.only.empty())
-      found = shrunk(attempts_, candidate, found,
-                     takes_other_sizes(&candidate) ? axes() : std::vector<std::string>());
-    tell_failure(attempts_, candidate, found);
+    explain(candidate);
     examination_.report(candidate);
   }
 }

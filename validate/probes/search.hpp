@@ -24,6 +24,7 @@ class Search {
   void try_probes(const std::vector<Probe>& probes, std::vector<Candidate*> candidates);
   Finding tried(Candidate& candidate, Probe& probe);
   void record(Candidate& candidate, const Probe& probe, const Finding& finding);
+  void explain(Candidate& candidate);
   const std::vector<std::string>& axes();
 
   Examination& examination_;

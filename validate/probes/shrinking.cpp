@@ -58,7 +58,7 @@ class Shrinker {
  private:
   Finding attempt(const Probe& probe) {
     if (crashes_ >= kMostCrashes) return {};
-    const Finding finding = attempts_.of(candidate_, probe);
+    Finding finding = attempts_.of(candidate_, probe);
     crashes_ += finding.ended_worker ? 1 : 0;
     return finding;
   }

@@ -18,19 +18,21 @@ constexpr std::int64_t kMostShownElements = 16;
 // A larger input is made again from its seed and its probe.
 constexpr double kMostSavedBytes = 16e6;
 
-std::string nested(const Array& array, std::size_t axis, std::int64_t& next) {
-  if (axis == array.shape().size())
-    return fmt::format("{:.{}g}", array.get(next++), is_floating(array.dtype()) ? 4 : 16);
-  std::vector<std::string> parts(array.shape()[axis]);
-  for (std::string& part : parts) part = nested(array, axis + 1, next);
-  return "[" + join(parts, ", ") + "]";
-}
-
 bool is_shown(const Array& array) { return array.size() > 0 && array.size() <= kMostShownElements; }
 
 std::string elements_text(const Array& array) {
-  std::int64_t next = 0;
-  return nested(on_host(array), 0, next);
+  const Array elements = on_host(array);
+  std::vector<std::string> parts(elements.size());
+  for (std::int64_t i = 0; i < elements.size(); ++i)
+    parts[i] = fmt::format("{:.{}g}", elements.get(i), is_floating(array.dtype()) ? 4 : 16);
+  for (std::size_t axis = array.shape().size(); axis > 0; --axis) {
+    const std::int64_t extent = array.shape()[axis - 1];
+    std::vector<std::string> lines;
+    for (auto first = parts.begin(); first != parts.end(); first += extent)
+      lines.push_back("[" + join({first, first + extent}, ", ") + "]");
+    parts = std::move(lines);
+  }
+  return parts.at(0);
 }
 
 std::string smallest_text(const Posed& posed) {

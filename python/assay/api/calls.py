@@ -28,7 +28,7 @@ def by_name(variants: Functions) -> dict[str, Function]:
     if isinstance(variants, Mapping):
         named = dict(variants)
     else:
-        functions = list(variants) if isinstance(variants, (list, tuple)) else [variants]
+        functions: list[Any] = list(variants) if isinstance(variants, (list, tuple)) else [variants]
         named = {plain_name(one, f"variant{i or ''}"): one for i, one in enumerate(functions)}
         if len(named) < len(functions):
             raise UsageError("two variants have one name: give them in a dict, under others")

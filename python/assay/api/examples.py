@@ -160,7 +160,8 @@ class ExampleProblem(Problem):
         made = {}
         for name, x in self.examples.items():
             shape = [extents.get(extent, extent) for extent in x.shape]
-            here = x[...]  # where only shapes are wanted, this makes it so
+            # Where only shapes are wanted, indexing a tensor gives one without elements.
+            here = x[...] if is_tensor(x) else x.copy()
             made[name] = here if shape == list(x.shape) else resized(here, shape)
         return made
 
@@ -197,8 +198,7 @@ def decoy_of(name: str, x: Any, traits: Traits) -> Any:
 
 def gpu_of(arrays: Mapping[str, Any]) -> int | None:
     def place_of(x: Any) -> tuple[str, int | None]:
-        device = getattr(x, "device", None)
-        index = device.index if is_tensor(x) else getattr(device, "id", 0)
+        index = x.device.index if is_tensor(x) else getattr(getattr(x, "device", None), "id", 0)
         return library_name(x), index if on_gpu(x) else None
 
     places = {name: place_of(x) for name, x in arrays.items()}

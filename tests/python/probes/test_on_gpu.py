@@ -166,6 +166,11 @@ def test_faults_in_cuda_kernels(assay_program):
             "vectors": ("crashed", "misaligned address"),
         },
     )
+
+
+def test_a_cache_within_a_cuda_kernel(assay_program):
+    assay_program.write("p.py", PROBLEM)
+    assay_program.write("k.cu", CUDA)
     assay_program.expect(
         "run twice/right twice/cached --with p.py --with k.cu",
         {"right": PASS, "cached": ("wrong", "it keeps answers")},
