@@ -32,8 +32,8 @@ from assay.library import native_folder  # noqa: E402
 ROWS, COLUMNS = 4096, 8192
 
 
-@triton.jit  # type: ignore[untyped-decorator, unused-ignore]
-def softmax_row(x: Any, y: Any, columns: int, block: tl.constexpr) -> None:
+@triton.jit
+def softmax_row(x: tl.tensor, y: tl.tensor, columns: int, block: tl.constexpr) -> None:
     column = tl.arange(0, block)
     at = tl.program_id(0).to(tl.int64) * columns + column
     row = tl.load(x + at, column < columns, -float("inf")).to(tl.float32)
@@ -73,7 +73,12 @@ def show(name: str, times_s: list[float]) -> None:
 
 def time_calls() -> None:
     x = inputs()
-    show("assay.run", [seconds_of(assay.run, mine, reference, x) for _ in range(4)])
+    found: list[Any] = []
+    show(
+        "assay.run",
+        [seconds_of(lambda: found.append(assay.run(mine, reference, x))) for _ in range(4)],
+    )
+    print(found[-1])
     show("do_bench", [seconds_of(triton.testing.do_bench, lambda: mine(x)) for _ in range(4)])
     show("assay.validate", [seconds_of(assay.validate, mine, reference, x) for _ in range(2)])
     fresh = [inputs() for _ in range(4)]

@@ -80,8 +80,10 @@ def shifted(x: Any, change: Change, traits: Traits) -> None:
 
 
 def rows_near(x: Any, change: Change, traits: Traits) -> None:
+    """They keep a few bits of spread, since a norm of a constant row turns on its last bit."""
+    value, step = float(change["value"]), float(library_of(x).finfo(x.dtype).eps)
     for rows in chosen_rows(x):
-        rows[...] += float(change["value"])
+        rows[...] = rows / traits.size * max(traits.size, 4 * step * abs(value)) + value
 
 
 def rows_at(x: Any, change: Change, traits: Traits) -> None:
