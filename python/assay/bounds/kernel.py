@@ -118,8 +118,6 @@ class Kernel:
         results = call.run(
             **self._perturbed(call, self._precision.step(dtype) if call.name == "prod" else spread)
         )
-        if call.name in ("sum", "mean"):
-            return [self._precision.totalled(results[0], dtype, count)]
         return [self._dice.scaled(y, spread) if _is_rounded(y) else y for y in results]
 
     def _perturbed(self, call: Call, spread: float) -> dict[str, Any]:

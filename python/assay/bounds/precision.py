@@ -15,14 +15,6 @@ from ..tracing.rules.summation import MOST_DEPTH, SUM_UNITS
 from .dice import Dice, fits
 from .twins import component
 
-# The limits of the tests of all elements together, in deviations, and how many of the runs' own
-# spreads each grows by.
-SIZE_LIMIT, SIZE_SPREADS = 3, 20
-LEAN_LIMIT, LEAN_SPREADS = 1, 8
-# Up to this many terms, a product's own errors, as of three in TF32, matter as much as its sum's.
-SHORT_SUM = 512
-MANY_SUMS = 1024
-
 
 def coarsest(accuracy: str, dtype: torch.dtype) -> torch.dtype:
     """In which a value that is declared as `dtype` may be held on the way."""
@@ -54,21 +46,6 @@ class Precision:
         """As sum_spread(), with the partial sums that a 16-bit class may store."""
         stored = min(max(count - 1, 0), STORED_STEPS) if self.held else 0
         return math.hypot(sum_spread(dtype, count), self.step(dtype) * math.sqrt(stored / 2))
-
-    def totalled(self, y: Tensor, dtype: torch.dtype, count: float, bias: float = 0) -> Tensor:
-        """The results of plain sums, with that part of their error which goes with the total.
-
-        A loop's is largest if each partial sum is as large as the total, and lies at the foot of a
-        binade: u·√(n/3). Many results measure the size of their errors well, so there this worst
-        case is put at the limit. But a loop also loses small terms whole, so a bias keeps the limit
-        for the lean where of_sum() has it.
-        """
-        spread = wide = self.of_sum(dtype, count)
-        if not self.held and count > SHORT_SUM and y.numel() >= MANY_SUMS:
-            worst = working_unit(dtype) * math.sqrt(min(count, MOST_DEPTH) / 3)
-            spread = max(worst / SIZE_LIMIT, sum_spread(dtype, SHORT_SUM))
-            bias += (wide - spread) * LEAN_LIMIT / LEAN_SPREADS * self.dice.sign()
-        return self.dice.scaled(y, spread, bias=bias)
 
     def narrowed(self, x: Tensor, dtype: torch.dtype) -> Tensor:
         """An operand, on its way into 16 bits. Data that has no more bits than that stays."""

@@ -16,7 +16,7 @@ from ..tracing.rules.holding import INSTRUCTION_TERMS
 from ..tracing.rules.products import FOURIER_DEPTH, WINOGRAD_DEPTH, WINOGRAD_GAIN
 from .calls import Call, is_fp8, is_half
 from .dice import fits
-from .precision import SIZE_LIMIT, Precision, sum_spread
+from .precision import Precision, sum_spread
 from .twins import component
 from .widening import Arithmetic
 
@@ -37,6 +37,9 @@ PRODUCTS = {
     "convolution": Factors(("input", "weight"), "bias"),
     "convolution_backward": Factors(("grad_output", "input", "weight")),
 }
+# A drift is the same in every result, so the test of all together meets it undiminished. This many
+# deviations, which is that test's limit, are the traced bound's whole allowance.
+DRIFT_DEVIATIONS = 3
 # A float32 product made of three in TF32 leaves the tensor cores after at most so many terms.
 STAGED_TERMS = 128
 # Cutting loses half an ulp more than rounding does, on average this many u.
@@ -55,11 +58,8 @@ def multiply(call: Call, precision: Precision) -> list[Any]:
     operands[first] = dice.scaled(operands[first], math.hypot(spread, drift, _transforms(call)))
     bias = _bias(call)
     results = call.run(**operands)
-    plain = bias is None and not (precision.held or call.name.startswith("convolution"))
     for at, y in enumerate(results):
-        if plain:
-            results[at] = precision.totalled(y, dtype, count, dice.lean() * drift)
-        elif y is not None:
+        if y is not None:
             results[at] = dice.scaled(y, spread, bias=dice.lean() * drift)
     if bias is not None and is_narrow(precision.coarsest(dtype)):
         # The product may be stored before its bias is added.
@@ -132,9 +132,7 @@ def _drift(call: Call, count: int, precision: Precision) -> float:
         if call.name != "bmm":  # in float32 only attention uses them, and it is batched
             return 0.0
         count = min(count, STAGED_TERMS)
-    # It is the same in every result, so the test of all together meets it undiminished. That
-    # test's limit is the traced bound's whole allowance.
-    return ((count / 2 + 32) * unit(torch.float32) + fp8 * FP8_DRIFT) / SIZE_LIMIT
+    return ((count / 2 + 32) * unit(torch.float32) + fp8 * FP8_DRIFT) / DRIFT_DEVIATIONS
 
 
 def _transforms(call: Call) -> float:

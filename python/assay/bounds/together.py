@@ -11,9 +11,11 @@ import torch
 from torch import Tensor
 
 from ..tracing import Part
-from .precision import LEAN_LIMIT, LEAN_SPREADS, SIZE_LIMIT, SIZE_SPREADS
 from .sample import DEVIATIONS, Sampled, Scales
 
+# The limits, in deviations. Each grows by so many of the spreads that the runs themselves show.
+SIZE_LIMIT, SIZE_SPREADS = 3, 20
+LEAN_LIMIT, LEAN_SPREADS = 1, 8
 # Among fewer distinct values than this, one that the runs underrate would decide. So none is held
 # to a bound this many times narrower than its own.
 FEW_VALUES, MOST_NARROWING = 16, 3

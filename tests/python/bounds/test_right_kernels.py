@@ -93,28 +93,6 @@ def test_a_sum_may_be_a_plain_loop(terms, device):
     check(lambda x: (x.sum(0), x.cumsum(0)), [x], [(sums := hardware.loop_sum(x))[-1], sums], 1e-4)
 
 
-@pytest.mark.parametrize(
-    "shaped",
-    [
-        lambda x, along: x.square(),  # many small terms, which a loop loses whole
-        lambda x, along: x.abs() * (-5 * along).exp(),  # partial sums as large as the total
-        lambda x, along: x + (50 * along).sin(),  # and larger than it
-    ],
-)
-def test_many_long_sums_may_be_plain_loops_over_uneven_terms(shaped, device):
-    x = shaped(torch.randn(4096, 1024), torch.linspace(0, 1, 4096)[:, None])
-    check(lambda x: x.sum(0), [x], [hardware.loop_sum(x)[-1]], 1e-4)
-
-
-def test_a_long_product_of_positive_terms_may_be_a_loop_but_not_halve_them(device):
-    a, b = torch.rand(48, 8192), torch.rand(8192, 48)
-    given, loop = answer_of(torch.mm, a, b), torch.zeros(48, 48)
-    for column, row in zip(a.T, b, strict=True):
-        loop += column[:, None] * row
-    assert judge(given, loop).together < 0.5
-    assert not judge(given, a.half().double() @ b.half().double()).passes
-
-
 @pytest.mark.parametrize("make", [torch.rand, torch.randn])
 def test_a_running_sum_in_16_bits_passes_only_in_its_class(make, device):
     x = make(1024, 32).bfloat16()
