@@ -1,6 +1,6 @@
 """How long a user waits for a verdict, beside Triton's timer and PyTorch's comparison.
 
-It needs a GPU, PyTorch and Triton. See docs/results.md.
+It needs a GPU, PyTorch and Triton.
 """
 
 from __future__ import annotations

@@ -32,6 +32,7 @@ VALUES: list[Change] = [
     {"name": "multiples", "plus": 1},
     {"name": "sorted"},
     {"name": "ends"},
+    {"name": "least"},
 ]
 EMPTY: list[Change] = [
     {"name": "one empty"},
@@ -58,6 +59,7 @@ PHRASES = {
     "multiples": "the elements of {inputs} are at, or just past, multiples of a power of two",
     "sorted": "{inputs} {are} sorted",
     "ends": "some elements of {inputs} are at the ends of their range",
+    "least": "the last element of {inputs} is the least of its domain",
     "one empty": "a length in {inputs} is 0",
     "hidden row": "a row of {inputs} hides or shows everything",
     "shifted": "the mean of {inputs} is near {value:g}",

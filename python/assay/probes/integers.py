@@ -27,9 +27,13 @@ def in_order(x: Any, change: Change, traits: Traits) -> None:
 
 
 def at_ends(x: Any, change: Change, traits: Traits) -> None:
-    """The first and the last. Where values must be distinct, two change places."""
+    """The first and the last. Where values must be distinct, two change places.
+
+    The least also comes alone: -1 may wrap round to the greatest, whose store would hide that.
+    """
     lines = x.reshape(1, -1) if traits.kind == "permutable" else lines_of(x)
-    for place, end in ((0, traits.low), (-1, traits.high)):
+    ends = [(0, traits.low), (-1, traits.high)] if change["name"] == "ends" else [(-1, traits.low)]
+    for place, end in ends:
         line = lines[place]
         if traits.kind != "free":
             line[line == end] = int(line[place])
@@ -59,6 +63,7 @@ CHANGES = {
     "multiples": multiples,
     "sorted": in_order,
     "ends": at_ends,
+    "least": at_ends,
     "one empty": one_empty,
     "hidden row": hidden_row,
 }
@@ -67,6 +72,7 @@ KINDS = {
     "multiples": ("free",),
     "sorted": ("free", "by rows", "permutable", "counts"),
     "ends": ("free", "by rows", "permutable"),
+    "least": ("free", "by rows", "permutable"),
     "one empty": ("free", "permutable", "counts", "offsets"),
     "hidden row": ("mask",),
 }
@@ -75,6 +81,8 @@ KINDS = {
 def suits(change: Change, shape: tuple[int, ...], traits: Traits) -> bool:
     if traits.kind not in KINDS.get(change["name"], ()):
         return False
+    if change["name"] == "least":
+        return traits.has_domain
     if change["name"] == "multiples":
         return traits.seen[0] >= 0 and traits.seen[1] >= 16
     if change["name"] != "one empty" or traits.kind == "offsets":

@@ -40,6 +40,13 @@ def test_a_time_holds_for_ordinary_values(assay_program, declare):
             return {"w": torch.randn(50, 8), "ids": torch.randint(1, 50, (40,))}
         p = assay.Problem("lookup", table, lambda w, ids: w[ids], domain={"ids": (-1, 49)})
         add(p, "clamps", lambda w, ids: w[ids.clamp(min=0)])
+
+        def slots():
+            return {"key": torch.randn(8), "slot": torch.randperm(64)[:8]}
+        def stored(key, slot, spare):
+            return key.new_zeros(64 + spare).index_put((slot,), key)[:64]
+        p = assay.Problem("cache", slots, lambda *x: stored(*x, 1), domain={"slot": (-1, 63)})
+        add(p, "wraps", lambda *x: stored(*x, 0))
         """
     )
     found = assay_program.expect(
@@ -51,6 +58,7 @@ def test_a_time_holds_for_ordinary_values(assay_program, declare):
             "bounded/no_maximum": PASS,
             "largest/from_zero": ("wrong", "some rows of x are all negative"),
             "norm/epsilon": ("wrong", "times smaller"),
+            "cache/wraps": ("wrong", "the least of its domain"),
             "lookup/clamps": ("wrong", "at the ends of their range"),
         },
     )
