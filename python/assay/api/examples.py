@@ -13,7 +13,16 @@ from dataclasses import asdict
 from typing import Any, cast
 
 from ..errors import UsageError
-from ..frameworks.arrays import dtype_name, is_floating, is_tensor, library_of, on_gpu, to_host
+from ..frameworks.arrays import (
+    INDICES,
+    copied,
+    dtype_name,
+    is_floating,
+    is_tensor,
+    library_of,
+    on_gpu,
+    to_host,
+)
 from ..probes import catalog
 from ..probes.traits import Provenance, Traits, traits_of
 from .calling import POSITIONAL, parameters_in
@@ -69,10 +78,8 @@ class Arguments:
 
 def resized(x: Any, shape: list[int]) -> Any:
     """Its elements again and again, with its axes in the same order in memory."""
-    xp, order = (
-        library_of(x),
-        sorted(range(x.ndim), key=lambda axis: -x.stride(axis)) if is_tensor(x) else [],
-    )
+    xp = library_of(x)
+    order = sorted(range(x.ndim), key=lambda axis: -x.stride(axis)) if is_tensor(x) else []
     for axis in sorted(range(x.ndim), key=lambda axis: shape[axis] / max(x.shape[axis], 1)):
         if shape[axis] != x.shape[axis]:
             where = {"device": x.device} if is_tensor(x) else {}
@@ -144,7 +151,7 @@ class ExampleProblem(Problem):
                 pinned |= {*x.shape, int(x.max()), int(x.sum())} if 0 not in x.shape else set()
             elif traits.kind == "fixed" and "float8" not in dtype_name(x):
                 pinned |= set(x.shape[-1:]) if traits.seen[0] != traits.seen[1] else set()
-            if dtype_name(x) in ("int32", "int64") and 0 not in x.shape:
+            if dtype_name(x) in INDICES and 0 not in x.shape:
                 least[name] = int(x.max())  # an index past an axis is a fault of the GPU
         sizes: dict[int, Parameter] = {}
         for name, x in self.examples.items():
@@ -188,7 +195,7 @@ def decoy_of(name: str, x: Any, traits: Traits) -> Any:
         return x
     axis = next((axis for axis, extent in enumerate(x.shape) if extent > 1), None)
     rolls = axis is not None and traits.kind != "patterned" and not traits.keeps_zeros
-    other = library_of(x).roll(x, 1, axis) if rolls else x.clone() if is_tensor(x) else x.copy()
+    other = library_of(x).roll(x, 1, axis) if rolls else copied(x)
     if is_floating(dtype_name(x)):
         catalog.apply(
             {"name": "scaled", "power": -1, "inputs": {name: asdict(traits)}}, {name: other}

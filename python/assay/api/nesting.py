@@ -23,6 +23,10 @@ def members_of(value: Any) -> list[tuple[Any, Any]]:
     return []
 
 
+def holds_leaves(value: Any) -> bool:
+    return any(is_leaf(member) or holds_leaves(member) for _, member in members_of(value))
+
+
 def add_leaves(found: dict[str, Any], value: Any, name: str) -> None:
     if is_leaf(value):
         plain = re.sub(r"\W", "_", name, flags=re.ASCII)
@@ -44,7 +48,7 @@ def rebuilt(value: Any, leaves: Iterator[Any]) -> Any:
     """The same, with the next of `leaves` in the place of each array."""
     if is_leaf(value):
         return next(leaves)
-    if not flattened(value, "any"):
+    if not holds_leaves(value):
         return value
     if isinstance(value, Mapping):
         return {key: rebuilt(member, leaves) for key, member in value.items()}

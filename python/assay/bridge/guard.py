@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..errors import OutputError
-from ..frameworks.arrays import Buffer, buffer_of, bytes_of, is_tensor
+from ..frameworks.arrays import Buffer, buffer_of, bytes_of, copied, is_tensor
 from ..probes.allocations import Allocations
 
 # NaN or -1, zero, and a huge value. A write shows against at least one.
@@ -47,5 +47,5 @@ class Guard:
         for name, array in returned.items():
             if (is_tensor(array) or hasattr(array, "copy")) and not is_within(array, lent):
                 kept = array.detach() if is_tensor(array) else array
-                self.earlier[name] = kept, kept.clone() if is_tensor(kept) else kept.copy()
+                self.earlier[name] = kept, copied(kept)
         return True

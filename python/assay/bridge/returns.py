@@ -8,6 +8,7 @@ from typing import Any
 
 from ..errors import OutputError
 from ..frameworks.arrays import (
+    INDICES,
     Buffer,
     converted_like,
     form_of,
@@ -15,8 +16,6 @@ from ..frameworks.arrays import (
     on_gpu,
     why_unreadable,
 )
-
-INDICES = ("int32", "int64")
 
 
 def by_name(result: Any, names: list[str]) -> dict[str, Any]:

@@ -21,6 +21,8 @@ ELEMENT_BYTES = {
     **dict.fromkeys(["float64", "int64"], 8),
 }
 
+INDICES = ("int32", "int64")
+
 
 def is_tensor(value: Any) -> bool:
     return "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor)
@@ -101,6 +103,10 @@ def at_strides(array: Any, strides: list[int] | None) -> Any:
     once = tuple(slice(None if stride else 1) for stride in strides)
     spread[once] = array[once]
     return spread
+
+
+def copied(array: Any) -> Any:
+    return array.clone() if is_tensor(array) else array.copy()
 
 
 def along(array: Any, axis: int, place: Any) -> Any:

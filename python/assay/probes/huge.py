@@ -13,10 +13,10 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..bridge.returns import INDICES
 from ..bridge.solving import drawn, witness_of
 from ..bridge.workloads import Description, Forms, Workload
 from ..frameworks.arrays import (
+    INDICES,
     along,
     bytes_of,
     converted_like,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from ..frameworks.arrays import dtype_name, is_tensor
+from ..frameworks.arrays import copied, dtype_name
 from .floats import Change
 from .patterns import lines_of, sorted_lines
 from .traits import Traits
@@ -92,6 +92,6 @@ def suits(change: Change, shape: tuple[int, ...], traits: Traits) -> bool:
 
 def make_change(x: Any, change: Change, traits: Traits) -> bool:
     """Whether it has changed anything."""
-    before = x.clone() if is_tensor(x) else x.copy()
+    before = copied(x)
     CHANGES[change["name"]](x, change, traits)
     return bool((x != before).any())

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ..api.declarations import Domain
-from ..frameworks.arrays import dtype_name, is_floating, library_of
+from ..frameworks.arrays import INDICES, dtype_name, is_floating, library_of
 from . import patterns
 from .patterns import lines_of
 
@@ -24,7 +24,6 @@ Kind = Literal[
 ]
 
 SAMPLED_ELEMENTS = 2**16
-SIGNED = ("int32", "int64")
 # A float at least so far below zero hides what it is added to.
 HIDING = -1e4
 
@@ -134,7 +133,7 @@ def traits_of(
 ) -> dict[str, Traits]:
     extents = {extent for x in arrays.values() for extent in x.shape}
     filled = {name: x for name, x in arrays.items() if 0 not in x.shape}
-    any_padded = any(patterns.is_padded(x) for x in filled.values() if dtype_name(x) in SIGNED)
+    any_padded = any(patterns.is_padded(x) for x in filled.values() if dtype_name(x) in INDICES)
     found = {}
     for name, x in arrays.items():
         dtype, domain = dtype_name(x), domains.get(name)
