@@ -66,6 +66,17 @@ TEST_F(Probes, ASavedProbeIsTriedAloneAndAnyOtherFileIsRefused) {
   EXPECT_TRUE(contains(last.err, "probe.json: it holds no probe"));
 }
 
+TEST_F(Probes, ASavedProbeIsTheSameForEachVariant) {
+  write("probe.json",
+        R"({"family": "memory", "text": "x is fenced", "params": {"rows": 8, "columns": 100},
+      "fence": {"side": "end", "only": "x", "alignment": 16, "open": false}})");
+  const Results results =
+      probed("validate probed/needs_alignment probed/peeks_ahead --probe probe.json");
+  EXPECT_EQ(results.cases.at(0).variant, "needs_alignment");
+  EXPECT_EQ(reason_of(results, "needs_alignment"), "");
+  EXPECT_TRUE(contains(reason_of(results, "peeks_ahead"), "past the end of x"));
+}
+
 TEST_F(Probes, AVariantMayNotStopHoldingAFamily) {
   const Results before = probed("run probed/right --samples 3");
   write_results(folder / "old.json", before);

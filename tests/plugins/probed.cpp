@@ -86,9 +86,9 @@ const Register variants[] = {{{.name = "right"}, right},
                              {{.name = "by_fours"}, by_fours},
                              {{.name = "says_so", .assumes = {"given_sizes"}}, by_fours},
                              {{.name = "only_fours"}, only_fours},
+                             {{.name = "needs_alignment"}, needs_alignment},
                              {{.name = "peeks_ahead"}, peeks_ahead},
                              {{.name = "peeks_back"}, peeks_back},
-                             {{.name = "needs_alignment"}, needs_alignment},
                              {{.name = "spoils"}, spoils},
                              {{.name = "may_spoil", .destroys = {"x"}}, spoils}};
 

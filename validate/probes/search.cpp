@@ -203,12 +203,15 @@ void Search::probe_and_report(std::span<Candidate> candidates) {
     if (candidate.result.timed()) check_for_kept_answers(attempts_, candidate);
     if (candidate.passing() && examination_.answers_for(candidate)) passing.push_back(&candidate);
   }
-  if (!probing.only.empty() && !passing.empty()) {
-    Probe probe = probe_from_json(probing.only);
-    for (Candidate* candidate : passing) record(*candidate, probe, tried(*candidate, probe));
+  if (probing.only.empty()) {
+    for (std::size_t i = 0; i < kFamilyNames.size(); ++i)
+      try_family(static_cast<Family>(i), passing);
+  } else {
+    for (Candidate* candidate : passing) {
+      Probe probe = probe_from_json(probing.only);  // trying it fits it to the variant
+      record(*candidate, probe, tried(*candidate, probe));
+    }
   }
-  for (std::size_t i = 0; probing.only.empty() && i < kFamilyNames.size(); ++i)
-    try_family(static_cast<Family>(i), passing);
 
   for (Candidate& candidate : candidates) {
     if (!failures_.contains(&candidate)) examination_.report(candidate);
