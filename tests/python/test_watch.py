@@ -92,3 +92,38 @@ def test_a_header_is_watched(assay_program, watching):
     assert "2 passed" in until(WAITING)
     assay_program.write("factor.hpp", "constexpr int kFactor = 3;")
     assert "compiled was pass" in until(WAITING)
+
+
+def test_the_solved_reference_is_kept_until_it_means_something_else(assay_program, watching):
+    def save(factor="2", weight="3.0", given="0"):
+        assay_program.write(
+            "p.py",
+            f"""
+            import assay, torch
+            from assay.bounds import Answer
+
+            solve = Answer.__init__
+            Answer.__init__ = lambda *given, **named: print("solving") or solve(*given, **named)
+            w = torch.full([64], {weight})
+            p = assay.Problem("p", lambda: torch.randn(64) + {given}, lambda x: {factor} * x * w)
+            p.variant(lambda x: 6 * x, name="mine", device="cpu")
+            """,
+        )
+
+    def outcome():
+        text = until(WAITING)
+        return "solving" in text, "1 passed" in text
+
+    assay_program.write("p.py", "import torch")
+    until = watching("--with p.py --out o --no-probes --device cpu")
+    until(WAITING)
+    for change, solves, passes in [
+        ({}, True, True),
+        ({"factor": "(2)"}, False, True),
+        ({"factor": "2.5"}, True, False),
+        ({"weight": "3.5"}, True, False),
+        ({"given": "1"}, True, True),
+        ({}, False, True),
+    ]:
+        save(**change)
+        assert outcome() == (solves, passes), change

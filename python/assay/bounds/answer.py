@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -24,6 +24,26 @@ from .twins import is_real
 KEPT_SHARE = 0.2
 # The elements of one part, where the whole output is at hand.
 PART_ELEMENTS = 2**24
+
+
+@dataclass
+class Finished:
+    """An Answer that needs its reference no more, and so can be pickled."""
+
+    kind: str
+    bytes_moved: float
+    flops: dict[str, float]
+    shapes: list[tuple[int, ...]]
+    dtypes: list[torch.dtype]
+    kept: list[Part]
+    sampled: list[Sampled | None]
+    tied = ()
+
+    def parts(self, got: Sequence[Tensor] | None = None) -> Iterator[Part]:
+        return iter(self.kept)
+
+    def together(self) -> Together:
+        return Together(self.sampled.__getitem__)
 
 
 class Answer:
@@ -86,6 +106,13 @@ class Answer:
 
     def together(self) -> Together:
         return Together(self._sampled)
+
+    def finished(self) -> Finished | None:
+        """None where ties make the right indices depend on those that are judged."""
+        parts = list(self.parts())
+        sampled = [self._sampled(position) for position in range(len(self.shapes))]
+        facts = self.kind, self.bytes_moved, self.flops, self.shapes, self.dtypes
+        return None if self._tied else Finished(*facts, parts, sampled)
 
     def _sampled(self, position: int) -> Sampled | None:
         if self._sample is not None and self._tolerance is None:

@@ -20,11 +20,10 @@ from .verbs import Verbs
 
 
 def import_tracer() -> None:
-    """Here once, rather than in every worker. Whatever fails is met again where it is needed."""
-    with contextlib.suppress(Exception):
-        require_tracing()
-        importlib.import_module("..bounds", __package__)
-        importlib.import_module("torch._dynamo")
+    """Here once, rather than in every worker."""
+    require_tracing()
+    importlib.import_module("..bounds", __package__)
+    importlib.import_module("torch._dynamo")
 
 
 def import_frameworks_of(files: list[str]) -> None:
@@ -55,16 +54,21 @@ def main(libassay: str, files: list[str]) -> None:
         sys.dont_write_bytecode = True  # which would hide a second edit within the same second
     else:
         loaded.import_files()
+    shelf = None
     if "torch" in sys.modules and (is_stem or (loaded.problems and not loaded.refusal)):
-        import_tracer()
+        with contextlib.suppress(Exception):  # which is met again where the tracer is needed
+            import_tracer()
+            shelf = importlib.import_module(".shelf", __package__).Shelf() if is_stem else None
     gc.freeze()  # forks then share these pages
     gc.enable()
 
     # Global, since compiled plug-ins look for its symbols there.
     harness = ctypes.CDLL(libassay, ctypes.RTLD_GLOBAL)
-    callbacks = Callbacks(
-        Verbs(loaded, lambda: reads.follow(lambda one: harness.assay_file_read(os.fsencode(one))))
-    )
+
+    def follow_reads() -> None:
+        reads.follow(lambda one: harness.assay_file_read(os.fsencode(one)))
+
+    callbacks = Callbacks(Verbs(loaded, follow_reads, shelf))
     harness.assay_attach(callbacks.requests, callbacks.launches)
     host = os.getpid()
     harness.assay_serve()

@@ -7,7 +7,8 @@ import math
 import sys
 import warnings
 from collections.abc import Iterator, Mapping
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from ..api.calling import call, named_outputs
 from ..api.judging import Referee, Verdict, elements_lent
@@ -27,6 +28,9 @@ from ..frameworks.arrays import (
     view,
 )
 from .workloads import Workload, placed_on, require_among
+
+if TYPE_CHECKING:
+    from .shelf import Shelf
 
 Buffers = Mapping[str, Buffer]
 
@@ -189,21 +193,36 @@ class Solution:
         accuracy: str,
         tolerance: Tolerance | None,
         device: str,
+        shelf: Shelf | None,
     ) -> None:
         self.accuracy = accuracy
         described = workload.describe()
         self.framework = described.framework
         arrays = {name: view(inputs[name], self.framework) for name in described.inputs}
         self.referee = referee = referee_for(workload, arrays, outputs, tolerance, device)
-        self.solved = referee.solved(accuracy)
-        forms = {**described.inputs, **described.outputs}
-        for name, shape in zip(referee.names, self.solved.answer.shapes, strict=True):
-            if name not in outputs or list(shape) != forms[name]["shape"]:
-                raise ValueError(f"the shape of {name} must follow from the parameters alone")
-        referee.go_through(accuracy)
         self.array_bytes = sum(
             map(bytes_of, [*described.inputs.values(), *described.outputs.values()])
         )
+        key = None
+        if shelf and referee.in_torch:
+            key = shelf.key_of(
+                lambda *given: witness_of(workload, dict(zip(arrays, given, strict=True)), device),
+                referee,
+                [accuracy, outputs],
+                self.array_bytes,
+            )
+        if shelf and key and (found := shelf.find(key)):
+            referee.names, self.solved = found
+            referee.known[accuracy] = self.solved
+        else:
+            self.solved = referee.solved(accuracy)
+            forms = {**described.inputs, **described.outputs}
+            for name, shape in zip(referee.names, self.solved.answer.shapes, strict=True):
+                if name not in outputs or list(shape) != forms[name]["shape"]:
+                    raise ValueError(f"the shape of {name} must follow from the parameters alone")
+            referee.go_through(accuracy)
+            if shelf and key and (finished := self.solved.answer.finished()):
+                shelf.put(key, (referee.names, replace(self.solved, answer=finished)))
         self.whole: Any = None  # until the harness has copied it
 
     def summary(self) -> dict[str, Any]:

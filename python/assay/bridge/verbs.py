@@ -28,8 +28,9 @@ Params = Mapping[str, Value]
 
 
 class Verbs(ProbeVerbs):
-    def __init__(self, loaded: Loaded, follow_reads: Callable[[], None]) -> None:
+    def __init__(self, loaded: Loaded, follow_reads: Callable[[], None], shelf: Any = None) -> None:
         super().__init__()
+        self.shelf = shelf
         self.loaded = loaded
         self.load = loaded.load
         self.follow_reads = follow_reads
@@ -86,7 +87,9 @@ class Verbs(ProbeVerbs):
         for device in devices:
             with giving_back_gpu_memory():
                 try:
-                    solution = Solution(workload, inputs, outputs, accuracy, tolerance, device)
+                    solution = Solution(
+                        workload, inputs, outputs, accuracy, tolerance, device, self.shelf
+                    )
                 except UnjudgedError as error:
                     return {"unjudged": str(error)}
                 except Exception as error:
