@@ -105,6 +105,8 @@ std::string path_of_descriptor(int descriptor) {
 }
 
 Process::Process(const std::vector<std::string>& command, const std::map<int, int>& descriptors) {
+  if (access(command[0].c_str(), X_OK) != 0)
+    throw MachineError(fmt::format("cannot start {}: {}", command[0], std::strerror(errno)));
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);
   for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
