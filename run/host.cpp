@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "base/cache_folder.hpp"
 #include "base/text.hpp"
 #include "plugins/host.hpp"
 #include "plugins/installation.hpp"
@@ -25,8 +26,8 @@ Words host_command(const std::vector<UsersFile>& files) {
   if (!interpreter)
     throw MachineError(
         name + " was not found: a .py file needs Python. Set ASSAY_PYTHON to an interpreter");
-  scripts.insert(scripts.begin(),
-                 {*interpreter, installation().package / "_host.py", installation().library});
+  scripts.insert(scripts.begin(), {*interpreter, installation().package / "_host.py",
+                                   installation().library, cache_folder("bytecode").value_or("")});
   return scripts;
 }
 
@@ -51,7 +52,7 @@ std::unique_ptr<Child> start_stem(const PluginRequest& request) {
   if (std::ranges::none_of(files, is_script, &UsersFile::path)) return nullptr;
   hide_benchmark_variables();
   Words command = host_command(files);
-  command.insert(command.begin() + 3, "--later");
+  command.insert(command.begin() + 4, "--later");
   auto stem = std::make_unique<Child>(command);
   Catalog catalog;
   const bool can_fork =

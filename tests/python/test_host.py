@@ -89,3 +89,18 @@ for name in "abc":
     assert len(problem["variants"]) == 3 + 3 * 256
     last = "c[COLUMNS_OF_A_BLOCK=15,ROWS_OF_A_BLOCK=15]"
     assay_program.expect(f"validate twice/{last} --with tuned.py", {last: PASS})
+
+
+def test_a_pytorch_without_bytecode_gets_it_in_the_cache_and_edits_are_still_seen(assay_program):
+    assay_program.write("torch.py", "")
+    assay_program.write("helper.py", "")
+    assay_program.write("twice.py", TWICE.replace("x + x", "__import__('helper') and x + x"))
+    assay_program.environment.pop("PYTHONPYCACHEPREFIX", None)
+    assay_program.environment |= {"PYTHONPATH": ".", "PYTHONDONTWRITEBYTECODE": "1"}
+    words = "run twice/third --with twice.py --samples 2"
+    for _ in "12":  # the second reads the bytecode alone
+        assay_program.expect(words, {"third": PASS})
+    (kept,) = assay_program.folder.rglob("helper.*.pyc")
+    assert kept.is_relative_to(assay_program.folder / "cache/bytecode")
+    assay_program.write("helper.py", "edited = True")
+    assert "helper.py has changed" in assay_program(f"{words} --out o --resume").stderr

@@ -51,7 +51,6 @@ def main(libassay: str, files: list[str]) -> None:
     loaded = Loaded(files)
     if is_stem:
         import_frameworks_of(files)
-        sys.dont_write_bytecode = True  # which would hide a second edit within the same second
     else:
         loaded.import_files()
     shelf = None
@@ -59,6 +58,7 @@ def main(libassay: str, files: list[str]) -> None:
         with contextlib.suppress(Exception):  # which is met again where the tracer is needed
             import_tracer()
             shelf = importlib.import_module(".shelf", __package__).Shelf() if is_stem else None
+    sys.dont_write_bytecode |= is_stem  # which would hide a second edit within the same second
     gc.freeze()  # forks then share these pages
     gc.enable()
 

@@ -25,6 +25,10 @@ def is_under(file: str, folders: tuple[str, ...]) -> bool:
     return any(file.startswith(folder.rstrip("/") + "/") for folder in folders)
 
 
+def is_bytecode_elsewhere(file: str) -> bool:
+    return bool(sys.pycache_prefix and is_under(file, (sys.pycache_prefix,)))
+
+
 def is_temporary(file: Path) -> bool:
     """Such as what a compiler has just written for Triton, and which is about to be removed."""
     return file.parent == TEMPORARY and file.stat().st_mtime > STARTED_S
@@ -63,7 +67,7 @@ class Reads:
             return
         with contextlib.suppress(OSError, ValueError):
             file = os.path.abspath(os.fsdecode(given))  # noqa: PTH100 - quick, and follows no link
-            if "/__pycache__/" in file and reads:
+            if reads and ("/__pycache__/" in file or is_bytecode_elsewhere(file)):
                 file = importlib.util.source_from_cache(file)
             if file in self.seen or (reads and not (matters(file) and Path(file).is_file())):
                 return
