@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dis
 import traceback
 from pathlib import Path
 
@@ -10,6 +11,7 @@ PACKAGE = str(Path(__file__).parent)
 REFUSED_LAUNCH = (1, 9, 701, 720)
 # With these a variant says that it does not take a probe.
 REFUSALS = (AssertionError, ValueError, NotImplementedError)
+FRAMEWORKS = ("assay", "torch", "triton", "cupy", "cupyx", "numba", "numba_cuda", "cuda", "numpy")
 
 
 class Unsupported(Exception):  # noqa: N818 - as in C++
@@ -53,8 +55,22 @@ def exceeds_device(error: BaseException) -> bool:
     return from_cuda and any(code in REFUSED_LAUNCH for code in codes)
 
 
+def is_authors_check(error: BaseException) -> bool:
+    """A plain RuntimeError from a `raise` in the kernel's own code, and not in a framework's."""
+    last = error.__traceback__
+    while last is not None and last.tb_next is not None:
+        last = last.tb_next
+    if type(error) is not RuntimeError or error.__context__ is not None or last is None:
+        return False
+    home = str(last.tb_frame.f_globals.get("__name__")).partition(".")[0]
+    step = dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]]
+    return step == "RAISE_VARARGS" and home not in FRAMEWORKS
+
+
 def is_refusal(error: BaseException | None) -> bool:
     """Also where a compiler, such as Triton's, has wrapped it in an error of its own."""
+    if error is not None and is_authors_check(error):
+        return True
     while error is not None and not isinstance(error, REFUSALS):
         error = error.__cause__
     return error is not None

@@ -112,7 +112,12 @@ void Search::record(Candidate& candidate, const Probe& probe, const Finding& fin
   const std::string note = fmt::format("{}, where {}", headline_of(finding.reason), probe.text);
   if (finding.standing == Standing::kFails) {
     entry = {Standing::kFails, entry.held, entry.refused, note};
-    failures_.try_emplace(&candidate, Counterexample{probe, finding});
+    Counterexample& told =
+        failures_.try_emplace(&candidate, Counterexample{probe, finding}).first->second;
+    // An exception at least tells the caller.
+    const bool has_only_raised =
+        told.finding.status == Status::kCrashed && !told.finding.ended_worker;
+    if (has_only_raised && finding.status == Status::kWrong) told = {probe, finding};
   } else if (finding.standing == Standing::kRefuses) {
     if (entry.refused++ == 0) entry.note = note;
     entry.standing = Standing::kRefuses;

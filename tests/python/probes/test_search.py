@@ -179,6 +179,28 @@ def test_masks_lengths_gradients_and_far_offsets(assay_program, declare):
     assert standings(found["paged/right"])["huge"] == "holds"
 
 
+def test_a_check_refuses_and_a_silent_fault_is_told_before_a_loud_one(assay_program, declare):
+    declare(
+        """
+        p = assay.Problem("twice", lambda rows=6: torch.randn(rows, 10), lambda x: 2 * x)
+        def checks(x):
+            if len(x) > 99:
+                raise RuntimeError("too many rows")
+            return 2 * x
+        add(p, "checks", checks)
+        def dense(x):
+            x.max()
+            return 2 * x.as_strided(x.shape, (10, 1))
+        add(p, "dense", dense)
+        """
+    )
+    found = assay_program.expect(
+        "validate --with p.py", {"checks": PASS, "dense": ("wrong", "last two axes swapped")}
+    )
+    assert standings(found["checks"])["sizes"] == "refuses"
+    assert "fails (dense): empty: RuntimeError" in assay_program.last.stdout
+
+
 def test_what_a_variant_allocates_is_guarded(assay_program, declare):
     declare(
         """
