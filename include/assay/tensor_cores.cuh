@@ -92,9 +92,10 @@ __device__ void await_products() {
 }
 
 // Keeps the compiler from reading the sums before the wait that precedes this.
-__device__ inline void settle(float* sums) {
+template <int kCount = kSumsPerThread>
+__device__ void settle(float* sums) {
 #pragma unroll
-  for (int i = 0; i < kSumsPerThread; ++i) asm volatile("" : "+f"(sums[i])::"memory");
+  for (int i = 0; i < kCount; ++i) asm volatile("" : "+f"(sums[i])::"memory");
 }
 
 }  // namespace assay::hopper

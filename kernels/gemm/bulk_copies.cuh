@@ -46,6 +46,16 @@ __device__ inline void sync_cluster() {
   asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
 }
 
+// The same, where no block reads afterwards what another wrote, so that no store is waited for.
+__device__ inline void await_cluster() {
+  asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
+}
+
+// So that the first copy need not wait for it.
+__device__ inline void prefetch(const CUtensorMap& map) {
+  asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
+}
+
 // The box of `map` whose corner is (column, row). What lies outside the matrix becomes zeros.
 __device__ inline void load_box(std::uint32_t tile, const CUtensorMap& map, int column, int row,
                                 const Barrier& barrier) {

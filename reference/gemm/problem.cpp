@@ -123,20 +123,28 @@ std::vector<std::string> awkward() {
       // More tiles than the GPU holds at once, and more rows of them than gridDim.y allows.
       "m=2309 n=2056 k=24 dtype=float32,bfloat16",
       "m=2100001 n=1 k=8 dtype=float32,float16",
+      // Where Hopper's rungs split k, share tiles, or go round their stages several times.
+      "m=1,40,100,200,400 n=1001,2048 k=1096 dtype=bfloat16 init=integers",
+      "m=600,1300 n=1000,3000 k=1096 dtype=float16 init=integers",
       "m=70 n=72 k=16384 dtype=float32,bfloat16,float16 out=float32 init=signed,positive,integers",
   };
 }
 
 Suites suites() {
+  const std::string tokens = "m=1,16,64,128,256,512,1024,2048,8192 ";
   return {
       .smoke = {.gpu = {"m=131 n=136 k=72 dtype=float32,bfloat16"}},
-      .standard = {.gpu = {"dtype=float32,bfloat16"},
+      .standard = {.gpu = {"dtype=float32,bfloat16", "m=16 dtype=bfloat16",
+                           "m=512 n=512 k=16384 dtype=bfloat16"},
                    .cpu = {"m=512 n=512 k=512 dtype=float32,bfloat16"}},
       .full = {.gpu = {"m=256 n=256 k=256 dtype=float32,bfloat16",
                        "m=1024 n=1024 k=1024 dtype=float32,bfloat16",
                        "dtype=float32,bfloat16,float16",
                        "m=8192 n=8192 k=8192 dtype=float32,bfloat16",
                        "m=16,128 n=8192 k=8192 dtype=float32,bfloat16",
+                       // The projections of language models of 8 and 70 billion weights.
+                       tokens + "n=4096,6144,14336 dtype=bfloat16",
+                       tokens + "k=14336 dtype=bfloat16", tokens + "n=8192 k=8192 dtype=bfloat16",
                        "m=8192 n=8192 k=64 dtype=float32,bfloat16",
                        "m=512 n=512 k=65536 dtype=float32,bfloat16 out=float32"},
                .cpu = {"m=256 n=256 k=256 dtype=float32,bfloat16",
@@ -145,6 +153,7 @@ Suites suites() {
       .awkward = {.gpu = awkward()},
       .sanitized = {.gpu = {"m=131 n=33 k=13 dtype=float32,bfloat16",
                             "m=131 n=264 k=328 dtype=float32,bfloat16",
+                            "m=20 n=136 k=4104 dtype=bfloat16",
                             "m=5 n=9 k=8 dtype=float16 out=float32"}},
   };
 }
