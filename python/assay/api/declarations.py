@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
+from pathlib import Path
 from typing import Any, Literal, TypeVar, overload
 
 from ..errors import UsageError
@@ -39,6 +40,7 @@ class Variant:
     prepares: bool = False  # the function takes the parameters, and returns the one to launch
     destroys: Sequence[str] = ()
     assumes: Sequence[str] = ()
+    solution_file: Path | None = None  # with one, `function` only loads the real function
 
     @property
     def tuning(self) -> str:

@@ -113,9 +113,8 @@ class Launch:
 
         namespace.enter()
         params = workload.params if workload else params
-        self.function: Callable[..., Any] = (
-            variant.function(params) if variant.prepares else variant.function
-        )
+        function = variant.function() if variant.solution_file else variant.function
+        self.function: Callable[..., Any] = function(params) if variant.prepares else function
         self.offered = {
             **params,
             **variant.settings,

@@ -1,0 +1,52 @@
+"""A solution: a variant whose code is imported or compiled late, in a worker of its own.
+
+A reader of another project's files adds `solution(...)` to its script's variants, and runs none of
+the solution's code itself. That code may then crash, hang or fail to compile at its own cost alone.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..api.declarations import Variant
+
+
+def solution(
+    problem: str,
+    name: str,
+    load: Callable[[], Callable[..., Any]],
+    *,
+    file: Path,
+    device: str,
+    idea: str = "the solution",
+    accuracy: str = "",
+    prepares: bool = False,
+    destroys: Sequence[str] = (),
+    assumes: Sequence[str] = (),
+) -> Variant:
+    """`load` imports or compiles the solution in `file`, and returns the function to launch.
+
+    That function gets PyTorch tensors, as any variant's does. With `prepares` it takes the
+    workload's parameters instead, and returns the one to launch.
+
+    `load` is called once in each process that needs the solution, and never in the host. The first
+    may be there only to compile, beside those of other solutions, so it should leave what it builds
+    on the disk: torch.utils.cpp_extension does, in a folder that is this solution's alone. What it
+    raises is the verdict of the solution's cases; assay.Unsupported skips them.
+    """
+    return Variant(
+        problem,
+        name,
+        functools.cache(load),
+        device,
+        accuracy,
+        "torch",
+        idea,
+        prepares=prepares,
+        destroys=destroys,
+        assumes=assumes,
+        solution_file=file,
+    )
