@@ -32,6 +32,9 @@ bool fits(From value) {
       const auto lowest = static_cast<double>(std::numeric_limits<To>::min());
       const double past = std::ldexp(1.0, std::numeric_limits<To>::digits);
       return real >= lowest && real < past && real == std::trunc(real);
+    } else if constexpr (std::is_same_v<To, Float8E8M0>) {
+      // Rounding a scale would change its block by up to a half.
+      return std::isnan(real) || static_cast<double>(To(real)) == real;
     } else {
       return !std::isfinite(real) || std::isfinite(static_cast<double>(static_cast<To>(real)));
     }
@@ -142,6 +145,12 @@ Array Array::clone() const {
 
 Array Array::converted(DType type) const {
   if (type == type_) return *this;
+  if ((type == DType::kFloat4E2M1x2 && type_ != DType::kUInt8) ||
+      (type_ == DType::kFloat4E2M1x2 && type != DType::kUInt8)) {
+    throw InputError(fmt::format(
+        "{} cannot be converted to {}: a pair of fp4 is converted only to and from its byte, as uint8",
+        dtype_name(type_), dtype_name(type)));
+  }
   Array result(type, shape_);
   std::int64_t misfit = visit_any_dtype(type_, [&]<class From>(From) {
     return visit_any_dtype(type,
@@ -160,7 +169,8 @@ Array Array::converted(DType type) const {
 }
 
 void Array::require(std::optional<DType> type) const {
-  if (type == type_ || (type == DType::kUInt8 && type_ == DType::kBool)) return;
+  const bool is_byte = type_ == DType::kBool || type_ == DType::kFloat4E2M1x2;
+  if (type == type_ || (type == DType::kUInt8 && is_byte)) return;
   throw std::logic_error(fmt::format("an array of {} was read as {}", dtype_name(type_),
                                      type ? dtype_name(*type) : "another type"));
 }

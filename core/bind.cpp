@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "base/host_memory.hpp"
+#include "core/small_floats.hpp"
 #include "core/whole_array.hpp"
 #include "core/workload.hpp"
 
@@ -25,7 +26,7 @@ void copy_strided(DType type, std::int64_t count, const std::byte* from, std::in
 void Bind::require_type(std::string_view name, std::optional<DType> type) const {
   const DType declared = array_dtype(find_array(problem_, name), params_);
   // Any array can be viewed as bytes.
-  if (!type || *type == declared || (dtype_bytes(*type) == 1 && !is_floating(*type))) return;
+  if (!type || *type == declared || (dtype_bytes(*type) == 1 && !is_small_float(*type))) return;
   throw std::logic_error(fmt::format("the array '{}' holds {}, but was bound as {}", name,
                                      dtype_name(declared), dtype_name(*type)));
 }

@@ -12,6 +12,10 @@ namespace assay {
 TrackedOutput::TrackedOutput(const Workload& workload, Expected& expected, std::string_view name)
     : type_(array_dtype(find_array(*workload.problem, name), workload.params)),
       kind_(&expected.kind) {
+  if (type_ == DType::kFloat4E2M1x2) {
+    throw std::logic_error(fmt::format(
+        "{} holds pairs of fp4, which have no tracked bound: write them to expected.values", name));
+  }
   if (Array& values = expected.values.at(name); values.dtype() != DType::kFloat64) {
     // Halfway between two integers stands for either.
     values = Array(DType::kFloat64, values.shape());
@@ -37,6 +41,15 @@ void TrackedOutput::write(std::int64_t index, double value, double error, bool m
     const double high = std::nearbyint(value + 2 * error);
     values_[index] = (low + high) / 2;
     bounds_[index] = high - low;
+    return;
+  }
+  if (type_ == DType::kFloat8E8M0 && std::isfinite(value) && std::isfinite(error)) {
+    // A gap between scales is as wide as the scale, so a bound of one would allow all lesser ones.
+    const auto low = static_cast<double>(Float8E8M0(std::max(value - 2 * error, 0.0)));
+    const auto high =
+        static_cast<double>(Float8E8M0(std::min(value + 2 * error, largest_finite(type_))));
+    values_[index] = (low + high) / 2;
+    bounds_[index] = (high - low) / 2;
     return;
   }
   const bool unknown = error == HUGE_VAL;

@@ -14,13 +14,13 @@ namespace {
 struct Traits {
   std::string_view name;
   int bytes;
-  int fraction_bits;  // 0 for integers
-  int min_exponent;   // of the smallest normal number
+  int fraction_bits;  // 0 for integers, and for scales
+  int min_exponent;   // of the smallest normal number; 0 for integers
   bool has_infinity = true;
 };
 
 // In the order of DType.
-constexpr std::array<Traits, 11> kTraits{{{"float16", 2, 10, -14},
+constexpr std::array<Traits, 13> kTraits{{{"float16", 2, 10, -14},
                                           {"bfloat16", 2, 7, -126},
                                           {"float32", 4, 23, -126},
                                           {"float64", 8, 52, -1022},
@@ -30,7 +30,9 @@ constexpr std::array<Traits, 11> kTraits{{{"float16", 2, 10, -14},
                                           {"uint8", 1, 0, 0},
                                           {"bool", 1, 0, 0},
                                           {"float8_e4m3fn", 1, 3, -6, false},
-                                          {"float8_e5m2", 1, 2, -14}}};
+                                          {"float8_e5m2", 1, 2, -14},
+{"float8_e8m0fnu", 1, 0, -127},
+{"float4_e2m1fn_x2", 1, 0, 0}}};
 
 const Traits& traits(DType type) { return kTraits.at(static_cast<std::size_t>(type)); }
 
@@ -72,6 +74,36 @@ struct Narrow {
   }
 };
 
+constexpr int kScaleBias = 127;
+constexpr int kScaleNan = 0xFF;
+
+constexpr std::array kFp4Sizes{0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0};
+constexpr unsigned kFp4Sign = 8;
+
+unsigned encode_fp4(double value) {
+  if (std::isnan(value)) return kFp4Sign - 1;
+  unsigned code = 0;
+  for (; code + 1 < kFp4Sizes.size(); ++code) {
+    const double halfway = (kFp4Sizes.at(code) + kFp4Sizes.at(code + 1)) / 2;
+    if (std::abs(value) < halfway || (std::abs(value) == halfway && code % 2 == 0)) break;
+  }
+  return std::signbit(value) ? code | kFp4Sign : code;
+}
+
+double decode_fp4(unsigned code) {
+  const double size = kFp4Sizes.at(code % kFp4Sign);
+  return (code & kFp4Sign) != 0 ? -size : size;
+}
+
+int encode_scale(double value) {
+  if (!std::isfinite(value)) return kScaleNan;
+  // The least scale is a subnormal float32, and from there PyTorch rounds halfway down.
+  if (std::abs(value) <= std::ldexp(1.5, -kScaleBias)) return 0;
+  const int exponent = std::ilogb(value);
+  const int carry = std::abs(value) >= std::ldexp(1.5, exponent) ? 1 : 0;
+  return std::min(exponent + carry + kScaleBias, kScaleNan);
+}
+
 }  // namespace
 
 Float16::Float16(double value) : bits(Narrow(DType::kFloat16).encode(value)) {}
@@ -83,6 +115,17 @@ Float8E4M3::operator double() const { return Narrow(DType::kFloat8E4M3).decode(b
 Float8E5M2::Float8E5M2(double value) : bits(Narrow(DType::kFloat8E5M2).encode(value)) {}
 Float8E5M2::operator double() const { return Narrow(DType::kFloat8E5M2).decode(bits); }
 
+Float8E8M0::Float8E8M0(double value) : bits(encode_scale(value)) {}
+Float8E8M0::operator double() const {
+  return bits == kScaleNan ? std::numeric_limits<double>::quiet_NaN()
+                           : Narrow::power_of_two(bits - kScaleBias);
+}
+
+Float4E2M1x2::Float4E2M1x2(double first, double second)
+    : bits(encode_fp4(first) | encode_fp4(second) << 4U) {}
+double Float4E2M1x2::first() const { return decode_fp4(bits & 0xFU); }
+double Float4E2M1x2::second() const { return decode_fp4(bits >> 4U); }
+
 std::string_view dtype_name(DType type) { return traits(type).name; }
 
 std::optional<DType> dtype_named(std::string_view name) {
@@ -93,7 +136,7 @@ std::optional<DType> dtype_named(std::string_view name) {
 
 int dtype_bytes(DType type) { return traits(type).bytes; }
 
-bool is_floating(DType type) { return traits(type).fraction_bits > 0; }
+bool is_floating(DType type) { return traits(type).min_exponent < 0; }
 
 double unit_roundoff(DType type) {
   return is_floating(type) ? std::ldexp(0.5, -traits(type).fraction_bits) : 0.0;
@@ -109,7 +152,8 @@ double ulp(DType type, double value) {
 double largest_finite(DType type) {
   const Traits& format = traits(type);
   if (type == DType::kBool) return 1;
-  if (type == DType::kUInt8) return 255;
+  if (type == DType::kUInt8 || type == DType::kFloat4E2M1x2) return 255;
+  if (type == DType::kFloat8E8M0) return std::ldexp(1.0, kScaleBias);
   if (!format.has_infinity) return Narrow(type).decode(Narrow(type).overflow - 1);
   if (!is_floating(type)) return std::ldexp(1.0, 8 * format.bytes - 1) - 1;
   return std::ldexp(2 - std::ldexp(1.0, -format.fraction_bits), 1 - format.min_exponent);

@@ -6,6 +6,7 @@
 #include "assay/error.hpp"
 #include "base/format.hpp"
 #include "base/host_memory.hpp"
+#include "core/small_floats.hpp"
 #include "base/text.hpp"
 #include "core/settings.hpp"
 
@@ -25,6 +26,10 @@ void fill_uniform(Array& array, const Rng& rng) {
 #pragma omp parallel for if (array.size() > kParallelElements)
   for (std::int64_t i = 0; i < array.size(); ++i) {
     Rng element = rng.at(i);
+    if (type == DType::kFloat8E8M0) {  // the product of any two would overflow
+      array.set(i, std::exp2(std::floor(element.uniform(-4, 4))));
+      continue;
+    }
     if (dtype_bytes(type) > 1) {
       array.set(i,
                 is_floating(type) ? element.uniform(-1, 1) : std::floor(element.uniform(0, 100)));
@@ -207,7 +212,7 @@ std::map<std::string, std::int64_t> counts_of(const Problem& problem, const Arra
     if (!spec.is_output()) continue;
     const Array& array = outputs.at(spec.name);
     if (spec.is_late()) counts[spec.shape[0].param] = array.size();
-    if (spec.shape.empty() && !is_floating(array.dtype())) {
+    if (spec.shape.empty() && !is_floating(array.dtype()) && !is_small_float(array.dtype())) {
       counts[spec.name] = array.converted(DType::kInt64).as<std::int64_t>()[0];
     }
   }

@@ -1,6 +1,7 @@
 #include "formats/input.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "assay/error.hpp"
 #include "base/digest.hpp"
@@ -255,9 +256,11 @@ std::optional<DType> void_type(const Problem& problem, const ArraySpec& spec,
   for (const DType type : {DType::kInt8, DType::kUInt8, DType::kBool}) {
     if (offers(type)) return type;
   }
-  // Bytes do not say which fp8 they are.
-  if (offers(DType::kFloat8E4M3) == offers(DType::kFloat8E5M2)) return std::nullopt;
-  return offers(DType::kFloat8E4M3) ? DType::kFloat8E4M3 : DType::kFloat8E5M2;
+  // Bytes do not say which small float they are.
+  std::vector small{DType::kFloat8E4M3, DType::kFloat8E5M2, DType::kFloat8E8M0,
+                    DType::kFloat4E2M1x2};
+  std::erase_if(small, std::not_fn(offers));
+  return small.size() == 1 ? std::optional(small[0]) : std::nullopt;
 }
 
 Workload load_workload(const Problem& problem, const Params& given, const fs::path& path,

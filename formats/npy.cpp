@@ -7,6 +7,7 @@
 
 #include "assay/error.hpp"
 #include "base/format.hpp"
+#include "core/small_floats.hpp"
 #include "formats/npy_elements.hpp"
 
 namespace assay {
@@ -17,12 +18,12 @@ static_assert(std::endian::native == std::endian::little);
 // Bytes stay bytes only where such a type is declared, and are otherwise widened.
 std::optional<DType> one_byte_type(char kind, std::optional<DType> declared) {
   const bool narrow = declared && dtype_bytes(*declared) == 1;
-  const bool fp8 = narrow && is_floating(*declared);
+  const bool as_bits = declared && is_small_float(*declared);
   if (kind == 'f') return DType::kFloat8E5M2;  // as ml_dtypes saves it
-  if (fp8 && (kind == 'V' || kind == 'u')) return declared;
+  if (as_bits && (kind == 'V' || kind == 'u')) return declared;
   if (kind == 'V')
-    throw InputError("it holds one-byte void, which is read only where an fp8 type is declared");
-  if (fp8 && kind == 'i') {
+    throw InputError("it holds one-byte void, which is read only where an fp8 or fp4 type is declared");
+  if (as_bits && kind == 'i') {
     throw InputError(
         fmt::format("it holds int8, which could be numbers or the bits of {}. Save bits as uint8, "
                     "and numbers as floats",
@@ -127,7 +128,7 @@ StoredArray read_elements(std::istream& stream, const NpyHeader& header, std::in
   }
   if (dtype_bytes(type) > 1 && !is_floating(type)) widen_integers(header, array);
   return {header.fortran_order && header.shape.size() > 1 ? in_c_order(array) : array,
-          header.kind == 'u' && is_floating(type)};
+          header.kind == 'u' && (is_floating(type) || is_small_float(type))};
 }
 
 StoredArray read_stored_npy(std::istream& stream, std::int64_t size,

@@ -8,6 +8,7 @@
 #include "assay/error.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "core/small_floats.hpp"
 
 namespace assay {
 namespace {
@@ -172,9 +173,9 @@ NpyHeader read_npy_header(std::istream& stream) {
 }
 
 std::string npy_header_bytes(DType type, const Shape& shape) {
-  // NumPy has no name for bfloat16 and fp8, and saves them as void.
+  // NumPy has no name for bfloat16, fp8 and fp4, and saves them as void.
   const int bytes = dtype_bytes(type);
-  const bool is_void = type == DType::kBFloat16 || (is_floating(type) && bytes == 1);
+  const bool is_void = type == DType::kBFloat16 || is_small_float(type);
   const std::string descr = fmt::format("{}{}{}", is_void || bytes == 1 ? '|' : '<',
                                         is_void ? 'V' : dtype_name(type)[0], bytes);
   std::string text = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': {}, }}", descr,

@@ -76,6 +76,7 @@ const char* leave_last(Victim& victim) {
 const char* nudge_tightest(Victim& victim) {
   Array& output = victim.output;
   const auto nudge = [&](std::int64_t i) {
+    if (output.dtype() == DType::kFloat8E8M0) return output.get(i) / 2;
     return std::max(0.01 * std::abs(output.get(i)), 4 * ulp(output.dtype(), output.get(i)));
   };
   const auto bounds = victim.expected.bounds.find(victim.spec.name);

@@ -1,6 +1,7 @@
 #include "validate/judge.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "base/format.hpp"
@@ -33,6 +34,10 @@ std::string describe_place(const Tally& tally, const Shape& shape) {
 
 std::string describe_element(const Array& array, std::int64_t index, DType stored) {
   const Array one = elements_of(array, index, 1);
+  if (stored == DType::kFloat4E2M1x2) {
+    const auto pair = std::bit_cast<Float4E2M1x2>(static_cast<std::uint8_t>(one.get(0)));
+    return fmt::format("({:g}, {:g})", pair.first(), pair.second());
+  }
   if (!is_floating(stored)) return fmt::format("{:.0f}", exact_element(one, 0));
   return fmt::format("{:.{}g}", one.get(0), stored == DType::kFloat64 ? 17 : 9);
 }
@@ -61,9 +66,10 @@ void Judgement::add(const std::string& name, DType type, const Shape& shape, con
   };
   if (const std::int64_t i = tally.worst_index;
       tally.bad > 0 && tally.worst_used > known->tally.worst_used) {
-    const DType stored = is_floating(type) ? type : piece.output.dtype();
+    const bool are_pairs = type == DType::kFloat4E2M1x2;
+    const DType stored = is_floating(type) || are_pairs ? type : piece.output.dtype();
     worst_[name] = {element(i), describe_element(piece.output, i, stored),
-                    describe_element(piece.values, i, piece.values.dtype()), bound_at(piece, i)};
+                    describe_element(piece.values, i, are_pairs ? type : piece.values.dtype()), bound_at(piece, i)};
   }
   known->tally.merge(tally);
   if (!mistake_.empty()) return;

@@ -44,14 +44,27 @@ void tally_integer(Tally& tally, std::int64_t i, long double got, long double wa
   if (size <= bound) tally.widest_around_zero = std::max(tally.widest_around_zero, bound);
 }
 
+// A pair of fp4, in which each zero has the sign that `want` has in its place: both are one number.
+unsigned with_zeros_like(unsigned pair, unsigned want) {
+  for (const unsigned shift : {0U, 4U}) {
+    const unsigned sign = 8U << shift;
+    if ((pair & 7U << shift) == 0) pair = (pair & ~sign) | (want & sign);
+  }
+  return pair;
+}
+
 // `bounds` is empty where all must match exactly.
 Tally tally_integers(const Array& output, const Array& values, std::span<const double> bounds,
-                     const Place& place) {
+                     const Place& place, bool are_pairs) {
   Tally total = tally_in_pieces(values.size(), [&](std::int64_t first, std::int64_t end) {
     Tally tally;
     for (std::int64_t i = first; i < end; ++i) {
       const double bound = bounds.empty() || bounds[i] == kBitForBit ? 0 : bounds[i];
-      tally_integer(tally, i, exact_element(output, i), exact_element(values, i), bound, place);
+      const long double want = exact_element(values, i);
+      long double got = exact_element(output, i);
+      if (are_pairs && (bounds.empty() || bounds[i] != kBitForBit))
+        got = with_zeros_like(static_cast<unsigned>(got), static_cast<unsigned>(want));
+      tally_integer(tally, i, got, want, bound, place);
     }
     return tally;
   });
@@ -71,7 +84,7 @@ Tally tally_piece(const Piece& piece, DType type) {
     return tally_integers(
         piece.output, piece.values,
         piece.bounds.size() > 0 ? piece.bounds.as<double>() : std::span<const double>(),
-        piece.place);
+        piece.place, type == DType::kFloat4E2M1x2);
   const Floats floats{piece.values.as<double>().data(),
                       piece.bounds.as<double>().data(),
                       piece.or_nan.size() > 0 ? piece.or_nan.as<std::int64_t>().data() : nullptr,
