@@ -147,9 +147,10 @@ Array Array::converted(DType type) const {
   if (type == type_) return *this;
   if ((type == DType::kFloat4E2M1x2 && type_ != DType::kUInt8) ||
       (type_ == DType::kFloat4E2M1x2 && type != DType::kUInt8)) {
-    throw InputError(fmt::format(
-        "{} cannot be converted to {}: a pair of fp4 is converted only to and from its byte, as uint8",
-        dtype_name(type_), dtype_name(type)));
+    throw InputError(
+        fmt::format("{} cannot be converted to {}: a pair of fp4 is converted only to and from its "
+                    "byte, as uint8",
+                    dtype_name(type_), dtype_name(type)));
   }
   Array result(type, shape_);
   std::int64_t misfit = visit_any_dtype(type_, [&]<class From>(From) {

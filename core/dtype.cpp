@@ -31,8 +31,8 @@ constexpr std::array<Traits, 13> kTraits{{{"float16", 2, 10, -14},
                                           {"bool", 1, 0, 0},
                                           {"float8_e4m3fn", 1, 3, -6, false},
                                           {"float8_e5m2", 1, 2, -14},
-{"float8_e8m0fnu", 1, 0, -127},
-{"float4_e2m1fn_x2", 1, 0, 0}}};
+                                          {"float8_e8m0fnu", 1, 0, -127},
+                                          {"float4_e2m1fn_x2", 1, 0, 0}}};
 
 const Traits& traits(DType type) { return kTraits.at(static_cast<std::size_t>(type)); }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,10 +13,19 @@
 
 namespace assay {
 
+// A variant whose code no host runs, since it may crash, hang or fail to compile.
+struct Solution {
+  // Imports or compiles it, as its first preparation does. `gpu` is -1 for the CPU.
+  std::function<void(int gpu)> load;
+  // Launches it once more, on arrays of its own.
+  std::function<bool(const Params&, int gpu)> calls_only_reference_operations;
+};
+
 struct RegisteredVariant : KnownVariant {
   std::string tuning;
   Version version = Version::kBoth;
   bool is_python = false;
+  std::optional<Solution> solution;
 
   VariantId id() const { return {name, tuning, version}; }
   // Empty if it takes the workload.

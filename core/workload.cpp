@@ -6,9 +6,9 @@
 #include "assay/error.hpp"
 #include "base/format.hpp"
 #include "base/host_memory.hpp"
-#include "core/small_floats.hpp"
 #include "base/text.hpp"
 #include "core/settings.hpp"
+#include "core/small_floats.hpp"
 
 namespace assay {
 namespace {

@@ -22,7 +22,8 @@ std::optional<DType> one_byte_type(char kind, std::optional<DType> declared) {
   if (kind == 'f') return DType::kFloat8E5M2;  // as ml_dtypes saves it
   if (as_bits && (kind == 'V' || kind == 'u')) return declared;
   if (kind == 'V')
-    throw InputError("it holds one-byte void, which is read only where an fp8 or fp4 type is declared");
+    throw InputError(
+        "it holds one-byte void, which is read only where an fp8 or fp4 type is declared");
   if (as_bits && kind == 'i') {
     throw InputError(
         fmt::format("it holds int8, which could be numbers or the bits of {}. Save bits as uint8, "

@@ -27,8 +27,8 @@ constexpr TensorType kTensorTypes[] = {{"F64", 'f', 8},
                                        {"F8_E4M3", 'V', 1, DType::kFloat8E4M3},
                                        {"F8_E5M2", 'V', 1, DType::kFloat8E5M2},
                                        {"F8_E8M0", 'V', 1, DType::kFloat8E8M0},
-{"F4", 'V', 1, DType::kFloat4E2M1x2},
-{"I64", 'i', 8},
+                                       {"F4", 'V', 1, DType::kFloat4E2M1x2},
+                                       {"I64", 'i', 8},
                                        {"I32", 'i', 4},
                                        {"I16", 'i', 2},
                                        {"I8", 'i', 1},
@@ -93,15 +93,14 @@ StoredArray read_tensor(std::istream& file, std::int64_t data_start, const Tenso
   Shape shape = tensor.shape;
   if (type->of_void == DType::kFloat4E2M1x2) {  // the file counts numbers, and an array pairs
     if (shape.empty() || shape.back() % 2 != 0) {
-      throw InputError(fmt::format("it holds F4 of the shape {}, whose rows do not fill whole bytes",
-                                   format_shape(shape)));
+      throw InputError(fmt::format(
+          "it holds F4 of the shape {}, whose rows do not fill whole bytes", format_shape(shape)));
     }
     shape.back() /= 2;
   }
   file.clear();
   file.seekg(data_start + tensor.begin);
-  return read_elements(file,
-                       {.kind = type->kind, .element_bytes = type->bytes, .shape = shape},
+  return read_elements(file, {.kind = type->kind, .element_bytes = type->bytes, .shape = shape},
                        tensor.end - tensor.begin, type->of_void ? type->of_void : declared);
 }
 

@@ -22,6 +22,7 @@ units += {'reports': files(
   'report.cpp',
   'reproduce.cpp',
   'signature.cpp',
+  'solutions.cpp',
   'standings.cpp',
   'summary.cpp',
   'terminal.cpp',

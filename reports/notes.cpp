@@ -66,6 +66,8 @@ void add_flags(SharedNotes& notes, const Entry& entry, const std::string& varian
   if (result.bound_kind == "statistical")
     add("statistical bound", "it assumes that terms are summed in no adversarial order");
   if (result.reference.on_gpu) add("reference", "solved and judged on the GPU");
+  if (result.only_reference_operations)
+    add("no kernel of its own", "it only calls the reference's operations");
   if (!result.timed()) return;
   if (!result.reference.resolution.empty()) add("resolution", resolution_text(result.reference));
   if (entry.figures.cached) {

@@ -6,6 +6,7 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "reports/kernel_time.hpp"
+#include "reports/solutions.hpp"
 #include "reports/wording.hpp"
 #include "results/doubts.hpp"
 #include "results/sources.hpp"
@@ -113,6 +114,7 @@ Cell verdict_line(const Report& report) {
 std::vector<Cell> series_caveats(const Series& series) {
   const Context& context = series.results.context;
   std::vector<Cell> lines = series_gaps(series);
+  for (std::string& line : solution_lines(series.results)) lines.push_back({std::move(line)});
   for (const std::string& warning : context.warnings)
     lines.push_back({"warning: " + warning, Ink::kYellow});
   for (Cell& line : case_caveats(series.results)) lines.push_back(std::move(line));

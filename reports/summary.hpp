@@ -12,8 +12,8 @@ namespace assay {
 // "All 22 cases passed", "2 of 22 cases failed".
 Cell verdict_line(const Report& report);
 
-// What a reader must know about a whole series: a missing shard (red), an incomplete run, warnings,
-// plain tolerances, and why there was no GPU or no kernel time.
+// What a reader must know about a whole series: a missing shard (red), an incomplete run, how
+// solutions did, warnings, plain tolerances, and why there was no GPU or no kernel time.
 std::vector<Cell> series_caveats(const Series& series);
 // Those of every series, each under its label if there are several.
 std::vector<Cell> report_caveats(const Report& report);

@@ -10,6 +10,7 @@
 #include "reports/kernel_time.hpp"
 #include "reports/ladder.hpp"
 #include "reports/notes.hpp"
+#include "reports/solutions.hpp"
 #include "reports/wording.hpp"
 
 namespace assay {
@@ -233,8 +234,10 @@ std::string terminal_summary(const Results& results, TerminalStyle style, Failur
                  : fmt::format("Skipped {} of an element type that the variant does not take\n",
                                counted(other, "case"));
   const auto list = listed == Failures::kByCase ? failed_ids : failed_variants;
+  std::string solutions;
+  for (const std::string& line : solution_lines(results)) solutions += line + "\n";
   return list(results.cases, style) + types + no_gpu_lines(results) +
-         wrapped(no_kernel_time_line(results)) + counts_line(results, style);
+         wrapped(no_kernel_time_line(results)) + solutions + counts_line(results, style);
 }
 
 }  // namespace assay

@@ -179,6 +179,9 @@ struct CaseResult {
   std::map<std::string, FamilyResult> probes;  // by family
   bool saved_probe = false;  // `saved_to` holds a probe, and a script to repeat it
 
+  bool is_solution = false;  // to another project's problem: its code is loaded late, and apart
+  bool only_reference_operations = false;  // of a solution: it called nothing else
+
   VariantId variant_id() const {
     const std::size_t suffix = tuning.empty() ? 0 : tuning.size() + 2;
     return {variant.substr(0, variant.size() - std::min(suffix, variant.size())), tuning, version};

@@ -189,6 +189,8 @@ void description_fields(auto& io, Is<CaseResult> auto& result) {
   io.sparse("bound_kind", result.bound_kind);
   io.sparse("reference", result.reference);
   io.sparse("other_type", result.other_type);
+  io.sparse("solution", result.is_solution);
+  io.sparse("only_reference_operations", result.only_reference_operations);
   io.sparse("idea", result.idea);
   io.sparse("layout", result.layout);
   io.sparse("accuracy", result.accuracy);

@@ -118,7 +118,7 @@ AbFolders run_ab(AbOptions options, const Invocation& invocation) {
   job.sampling.budget_s *= 2;
   job.sampling.threshold = options.threshold;
   try {
-    session.run(plan, job, [](std::span<const CaseResult>, Job&) {});
+    session.run(plan, job, nullptr);
   } catch (...) {
     write(false);
     throw;

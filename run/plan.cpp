@@ -55,7 +55,8 @@ PlannedWorkload lost_workload(const ProblemInfo& problem, const Loss& loss) {
                           .on_gpu = variant.side == Side::kGpu,
                           .tuning = variant.id.tuning,
                           .version = variant.id.version,
-                          .mishap = loss.mishap});
+                          .mishap = loss.mishap,
+                          .is_solution = variant.is_solution});
   }
   return lost;
 }

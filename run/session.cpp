@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <cctype>
+#include <numeric>
+#include <utility>
 
 #include "assay/error.hpp"
 #include "base/text.hpp"
 #include "reports/progress.hpp"
+#include "run/preloading.hpp"
 #include "run/repeating_script.hpp"
 #include "run/resume.hpp"
 #include "run/source_state.hpp"
@@ -86,10 +89,30 @@ void Session::begin(Task describe) {
   if (!plugins.flags.raw.empty()) context.details["plugin_flags"] = join(plugins.flags.raw, " ");
 }
 
-void Session::run(const Plan& plan, Job job,
-                  const std::function<void(std::span<const CaseResult>, Job&)>& after_each) {
-  std::vector<double> costs(plan.size());
-  std::ranges::transform(plan, costs.begin(), cost_of);
+void Session::take(const Turn& turn, const Job& job, std::vector<CaseResult>& done,
+                   const Listener& listener) {
+  if (std::exchange(tenant_, turn.solution) != turn.solution) supervisor.dismiss();
+  // A solution can bring about either error, which must not end the run for the others.
+  const auto blame_solution = [&](const std::exception& error) {
+    if (done.empty())
+      done.emplace_back(turn.part.cases.at(0)).verdict = {Status::kUnjudged, error.what()};
+  };
+  try {
+    supervisor.run(turn.part, job, done, listener);
+  } catch (const InputError& error) {
+    if (turn.solution.empty()) throw;
+    blame_solution(error);
+  } catch (const MachineError& error) {
+    if (turn.solution.empty()) throw;
+    blame_solution(error);
+  }
+}
+
+void Session::run(Plan plan, Job job, const Onlooker& after_each, const Onlooker& after_turn) {
+  preload_solutions(plan, invocation.host, job, options_.timeout_s);
+  const std::vector<Turn> turns = turns_of(plan);
+  std::vector<double> costs(turns.size());
+  std::ranges::transform(turns, costs.begin(), cost_of, &Turn::part);
   Progress progress(costs);
   WallTime wall_time;
   const auto hears = [&](const Message& message) {
@@ -97,29 +120,46 @@ void Session::run(const Plan& plan, Job job,
       note_file_read(read->path, results.context);
     if (const auto* doing = std::get_if<Doing>(&message)) show(*doing, progress, wall_time);
   };
-  for (const PlannedWorkload& planned : plan) {
-    progress.step(planned.name());
+  // The cases of a workload stay side by side, in whichever turns they run.
+  const std::ptrdiff_t earlier = std::ssize(results.cases);
+  std::vector<std::ptrdiff_t> counts(plan.size());
+  const auto kept_of = [&](std::size_t workload) {
+    const std::ptrdiff_t first = std::accumulate(counts.data(), &counts[workload], earlier);
+    return std::span(results.cases).subspan(first, counts[workload]);
+  };
+  const auto is_whole = [&](std::size_t i) { return counts[i] == std::ssize(plan[i].cases); };
+  const auto keep = [&](const Turn& turn, std::vector<CaseResult>& done) {
+    progress.clear();
+    wall_time.begin(std::nullopt);
+    if (job.task == Task::kTime) results.context.details["wall_time"] = wall_time.text();
+    if (const std::string why = why_too_large(done); turn.part.user_sized && !why.empty())
+      too_large_ = why;
+    if (done.empty()) return;
+    for (CaseResult& result : done) write_repeating_script(results.context, result);
+    counts[turn.workload] += std::ssize(done);
+    const std::ptrdiff_t end = std::accumulate(counts.data(), &counts[turn.workload] + 1, earlier);
+    results.cases.insert(results.cases.begin() + (end - std::ssize(done)), done.begin(),
+                         done.end());
+    const auto latest = kept_of(turn.workload).last(done.size());
+    if (done.size() == turn.part.cases.size()) fail_hopeless_tunings(latest, results.cases);
+    if (after_turn) after_turn(latest, job);
+    if (after_each && is_whole(turn.workload)) after_each(kept_of(turn.workload), job);
+  };
+  for (const Turn& turn : turns) {
+    progress.step(turn.solution.empty() ? turn.part.name() : turn.solution + " " + turn.part.key);
     std::vector<CaseResult> done;
-    const auto keep = [&] {
-      progress.clear();
-      wall_time.begin(std::nullopt);
-      if (job.task == Task::kTime) results.context.details["wall_time"] = wall_time.text();
-      if (const std::string why = why_too_large(done); planned.user_sized && !why.empty())
-        too_large_ = why;
-      for (CaseResult& result : done) write_repeating_script(results.context, result);
-      results.cases.insert(results.cases.end(), done.begin(), done.end());
-      const auto latest = std::span(results.cases).last(done.size());
-      if (latest.size() == planned.cases.size()) fail_hopeless_tunings(latest, results.cases);
-      if (!latest.empty()) after_each(latest, job);
-    };
     try {
-      supervisor.run(planned, job, done, {hears, [&] { progress.tick(); }});
+      take(turn, job, done, {hears, [&] { progress.tick(); }});
     } catch (...) {
-      keep();
+      keep(turn, done);
+      for (std::size_t i = 0; after_each && i < plan.size(); ++i) {
+        if (counts[i] > 0 && !is_whole(i)) after_each(kept_of(i), job);
+      }
       throw;
     }
-    keep();
+    keep(turn, done);
   }
+  if (!std::exchange(tenant_, "").empty()) supervisor.dismiss();
 }
 
 int Session::exit_code(bool must_check) const {

@@ -9,6 +9,7 @@
 
 #include "run/invocation.hpp"
 #include "run/plan.hpp"
+#include "run/turns.hpp"
 
 namespace assay {
 
@@ -40,9 +41,10 @@ class Session {
   void begin(Task describe);
 
   // Runs the plan with progress, adding to `results`. `after_each` gets each workload's cases, also
-  // those of one that an exception cuts short. It may change the job for the workloads to come.
-  void run(const Plan& plan, Job job,
-           const std::function<void(std::span<const CaseResult>, Job&)>& after_each);
+  // those of one that an exception cuts short. Before that, `after_turn` gets them as they finish,
+  // each solution's apart. Both are optional, and may change the job for the cases to come.
+  using Onlooker = std::function<void(std::span<const CaseResult>, Job&)>;
+  void run(Plan plan, Job job, const Onlooker& after_each, const Onlooker& after_turn = nullptr);
 
   // From the verdicts so far. Says so if a size that the user asked for did not fit, or if it
   // `must_check` something and has not.
@@ -53,8 +55,12 @@ class Session {
   Results results;
 
  private:
+  void take(const Turn& turn, const Job& job, std::vector<CaseResult>& done,
+            const Listener& listener);
+
   const WorkloadOptions& options_;
   std::string too_large_;
+  std::string tenant_;  // the solution whose code the worker may have run
 };
 
 // Whether every case was skipped. It then says why.

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
+#include <map>
 #include <numeric>
 
 #include "assay/error.hpp"
 #include "base/digest.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "run/turns.hpp"
 
 namespace assay {
 namespace {
@@ -61,6 +63,26 @@ Shard shard_from_launcher() {
       "--shard I/N");
 }
 
+// A problem with a solution for each shard is split by those, so that each is compiled only once.
+// All time the baseline, whose cases then count as repeats. Takes such problems out of `plan`.
+Plan take_share_of_solutions(Plan& plan, const Shard& shard) {
+  std::map<std::string, std::map<std::string, int>> owners;  // by problem and solution
+  for (const CaseResult& one : cases_of(plan)) {
+    if (!runs_apart(one)) continue;
+    auto& known = owners[one.problem];
+    known.try_emplace(one.variant, std::ssize(known) % shard.count);
+  }
+  std::erase_if(owners, [&](const auto& one) { return std::ssize(one.second) < shard.count; });
+  Plan share = plan;
+  std::erase_if(plan, [&](const PlannedWorkload& one) { return owners.contains(one.problem); });
+  drop_cases(share, [&](const CaseResult& one) {
+    if (!owners.contains(one.problem)) return true;
+    if (one.variant == one.baseline) return false;
+    return shard.index != (runs_apart(one) ? owners[one.problem][one.variant] : 0);
+  });
+  return share;
+}
+
 }  // namespace
 
 Shard parse_shard(std::string_view text) {
@@ -78,8 +100,9 @@ std::string plan_digest(const Plan& plan, std::uint64_t seed) {
 }
 
 // The costliest workload that is left goes to the shard that has least.
-Plan share_of(const Plan& plan, const Shard& shard) {
+Plan share_of(Plan plan, const Shard& shard) {
   if (shard.count == 0) return plan;
+  Plan share = take_share_of_solutions(plan, shard);
   std::vector<double> costs(plan.size());
   std::ranges::transform(plan, costs.begin(), cost_of);
   std::vector<std::size_t> order(plan.size());
@@ -92,7 +115,6 @@ Plan share_of(const Plan& plan, const Shard& shard) {
     *lightest += costs[i];
     ours[i] = lightest - loads.begin() == shard.index;
   }
-  Plan share;
   for (std::size_t i = 0; i < plan.size(); ++i) {
     if (ours[i]) share.push_back(plan[i]);
   }

@@ -23,7 +23,8 @@ Shard parse_shard(std::string_view text);
 // The same in every shard of one run.
 std::string plan_digest(const Plan& plan, std::uint64_t seed);
 
-// Whole workloads, in the plan's order. The shares depend on the plan alone, and have like costs.
-Plan share_of(const Plan& plan, const Shard& shard);
+// Whole workloads, or whole solutions with the baseline. The shares depend on the plan alone, and
+// have like costs.
+Plan share_of(Plan plan, const Shard& shard);
 
 }  // namespace assay

@@ -85,4 +85,9 @@ bool Supervisor::finish() {
   return !worker || worker->finish();
 }
 
+void Supervisor::dismiss() {
+  constexpr double kPatienceS = 5;
+  if (const std::unique_ptr<Child> worker = std::move(worker_)) worker->finish(kPatienceS);
+}
+
 }  // namespace assay

@@ -35,6 +35,8 @@ class Supervisor {
            const Listener& listener = {});
   // As Child::finish.
   bool finish();
+  // Ends the worker within a few seconds, whatever it does. The next job gets a new one.
+  void dismiss();
 
  private:
   Host& host_;

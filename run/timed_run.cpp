@@ -66,10 +66,12 @@ void time_plan(const TimingOptions& options, Session& session, const Plan& plan,
   };
   invocation.print(terminal_header(context, style));
   try {
-    session.run(plan, options.timing_job(), [&](std::span<const CaseResult> cases, Job&) {
-      growing.update();
-      invocation.print(terminal_table(context, cases, style));
-    });
+    session.run(
+        plan, options.timing_job(),
+        [&](std::span<const CaseResult> cases, Job&) {
+          invocation.print(terminal_table(context, cases, style));
+        },
+        [&](std::span<const CaseResult>, Job&) { growing.update(); });
   } catch (...) {
     conclude(false);
     throw;

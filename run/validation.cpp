@@ -133,10 +133,11 @@ int run_validation(ValidateOptions options, const Invocation& invocation) {
   job.probing.only = probe;
   if (probe.empty() || !options.out.empty()) job.out = folder / kFailuresName;
   try {
-    session.run(plan, job, [saved = 0](std::span<const CaseResult> cases, Job& next) mutable {
+    const auto limit_saving = [saved = 0](std::span<const CaseResult> cases, Job& next) mutable {
       for (const CaseResult& result : cases) saved += result.saved_to.empty() ? 0 : 1;
       if (saved >= kMaxSavedFailures) next.out.clear();
-    });
+    };
+    session.run(plan, job, nullptr, limit_saving);
     if (options.sanitize) run_sanitizers(options, invocation, plan, session);
   } catch (...) {
     conclude(false);

@@ -44,7 +44,8 @@ CaseResult describe_case(const Problem& problem, const RegisteredVariant& varian
           .on_gpu = variant.side == Side::kGpu,
           .nvtx_range = nvtx_name(id) + (variant.version == Version::kOld ? "_old" : ""),
           .tuning = variant.tuning,
-          .version = variant.version};
+          .version = variant.version,
+          .is_solution = variant.solution.has_value()};
 }
 
 }  // namespace assay

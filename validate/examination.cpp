@@ -281,7 +281,13 @@ void Examination::judge(Candidate& candidate, const Sample& sample) {
   });
 }
 
-void Examination::report(Candidate& candidate) const {
+void Examination::report(Candidate& candidate) {
+  if (const std::optional<Solution>& solution = candidate.variant->solution) {
+    attempt(candidate, Activity::kLaunching, "showing its operations", [&] {
+      candidate.result.only_reference_operations = solution->calls_only_reference_operations(
+          workload().params, executors_.of(candidate.variant->side).gpu_index());
+    });
+  }
   announce(candidate, Activity::kPreparing, "releasing its resources");
   candidate.trial.reset();
   candidate.lapse.reset();

@@ -77,7 +77,7 @@ class Examination {
   // as long as `budget_s` lasts.
   void recheck(Candidate& candidate, int count, double budget_s);
   // Frees the candidate's memory and sends its result.
-  void report(Candidate& candidate) const;
+  void report(Candidate& candidate);
 
   const Workload& workload() const { return workspace_->workload; }
   Workspace& workspace() const { return *workspace_; }

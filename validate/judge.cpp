@@ -69,7 +69,8 @@ void Judgement::add(const std::string& name, DType type, const Shape& shape, con
     const bool are_pairs = type == DType::kFloat4E2M1x2;
     const DType stored = is_floating(type) || are_pairs ? type : piece.output.dtype();
     worst_[name] = {element(i), describe_element(piece.output, i, stored),
-                    describe_element(piece.values, i, are_pairs ? type : piece.values.dtype()), bound_at(piece, i)};
+                    describe_element(piece.values, i, are_pairs ? type : piece.values.dtype()),
+                    bound_at(piece, i)};
   }
   known->tally.merge(tally);
   if (!mistake_.empty()) return;

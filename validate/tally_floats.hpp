@@ -70,7 +70,8 @@ struct Floats {
     if (std::isfinite(want) && bound < 0 && bound != kBitForBit) tally.negative.include({i, i});
     const double used = share_of_bound(i, got);
     tally.note(i, used, place);
-    if (used > 1 && std::isfinite(want) && got != want && std::abs(got - want) <= std::min(ulp_at(want), ulp_at(got)) / 2)
+    if (used > 1 && std::isfinite(want) && got != want &&
+        std::abs(got - want) <= std::min(ulp_at(want), ulp_at(got)) / 2)
       ++tally.bad_at_best;
     tally.zeros_fail |= !std::isfinite(want);
     return std::isfinite(want);

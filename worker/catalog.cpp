@@ -34,7 +34,7 @@ ProblemInfo info_of(const Problem& problem) {
     info.variants.push_back({variant->id(), variant->idea, variant->side, variant->layout,
                              class_name(problem, accuracy, info.defaults),
                              &accuracy == problem.accuracies.data(), variant->tuned,
-                             variant->declines != nullptr});
+                             variant->declines != nullptr, variant->solution.has_value()});
   }
   for (const RegisteredVariant* mutant : mutants_of(problem)) info.mutants.push_back(mutant->id());
   return info;

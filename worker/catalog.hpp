@@ -33,6 +33,7 @@ struct VariantInfo {
   bool is_strictest = false;  // of the problem's classes
   bool tuned = false;
   bool may_decline = false;
+  bool is_solution = false;
 };
 
 struct ProblemInfo {

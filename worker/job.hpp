@@ -22,6 +22,7 @@ enum class Task : std::uint8_t {
 
   kDescribe,  // Context
   kMeasure,   // Context, with the ceilings
+  kLoad,      // a CaseResult with the verdict of a solution that cannot be loaded
   kValidate,  // a CaseResult for each variant, as for all that follow
   kTime,
   kSimulate,  // and Steps and Printed text

@@ -40,7 +40,8 @@ ASSAY_FIELDS(Job, problem, params, given, input, columns, seed, variants, saniti
              probing, task, device, sampling, sizing)
 ASSAY_FIELDS(ParamInfo, name, about, choices, follows)
 ASSAY_FIELDS(ArrayInfo, name, role, element, element_is_param, extents)
-ASSAY_FIELDS(VariantInfo, id, idea, side, layout, accuracy, is_strictest, tuned, may_decline)
+ASSAY_FIELDS(VariantInfo, id, idea, side, layout, accuracy, is_strictest, tuned, may_decline,
+             is_solution)
 ASSAY_FIELDS(ProblemInfo, name, about, params, defaults, arrays, variants, mutants, is_users)
 ASSAY_FIELDS(Catalog, problems, details, why_no_fork)
 ASSAY_FIELDS(Gpu, index, name, capability)

@@ -8,6 +8,7 @@
 #include "bench/engine.hpp"
 #include "core/bound_kind.hpp"
 #include "formats/case_folder.hpp"
+#include "validate/blame.hpp"
 #include "validate/generic_mutants.hpp"
 #include "validate/judge.hpp"
 #include "validate/trial.hpp"
@@ -67,6 +68,8 @@ void Worker::perform_on_device(const Job& job) {
     if (job.task == Task::kMeasure && machine.executors().gpu != nullptr)
       context.no_kernel_time_reason = why_no_activity();
     channel_.send(std::move(context));
+  } else if (job.task == Task::kLoad) {
+    load_solution(job, machine.executors());
   } else if (job.task == Task::kSimulate) {
     simulate(job, machine.executors(), channel_);
   } else if (job.task == Task::kProfile) {
@@ -91,6 +94,21 @@ void Worker::check(const Job& job) const {
                       .plain_tolerance = expected.plain_tolerance,
                       .accuracy = class_name(problem, accuracy, workload.params),
                       .bound_kind = bound_kind_of(problem, expected)});
+}
+
+void Worker::load_solution(const Job& job, Executors executors) const {
+  // Not find_problem(), which would run the problem's code.
+  const std::vector<const Problem*> problems = all_problems();
+  const Problem& problem = **std::ranges::find(problems, job.problem, &Problem::name);
+  const RegisteredVariant& variant = variant_with(problem, job.variants.at(0));
+  if (!variant.solution) return;
+  witness_.begins({Activity::kPreparing, "loading", variant.id(), true});
+  try {
+    variant.solution->load(executors.of(variant.side).gpu_index());
+  } catch (...) {
+    const Blame blame = blame_for_exception("loading", false);
+    witness_.concludes({.problem = problem.name, .verdict = blame.verdict, .mishap = blame.mishap});
+  }
 }
 
 // One launch of each variant in its "timed" range, unjudged and untimed: the cases have passed.

@@ -18,6 +18,7 @@ class Worker {
  private:
   void perform_on_device(const Job& job);
   void check(const Job& job) const;
+  void load_solution(const Job& job, Executors executors) const;
   void launch_for_profiler(const Job& job, Executors executors) const;
 
   const Channel& channel_;

@@ -1,6 +1,8 @@
 // A variant that is a Python function, of a problem in either language.
 #include <memory>
 
+#include "assay/error.hpp"
+#include "base/cache_folder.hpp"
 #include "base/format.hpp"
 #include "core/registry.hpp"
 #include "core/strided.hpp"
@@ -112,21 +114,45 @@ Launch prepare(const Json& key, const std::string& problem_name, Bind& bind) {
   return [prepared](Stream) { prepared->run(); };
 }
 
+// A mistake in what it says of itself is kept for its own cases, and taken out of the `variant`.
+Solution solution_of(const Json& key, Variant& variant) {
+  std::string mistake;
+  try {
+    check_assumptions(variant.assumes);
+  } catch (const InputError& error) {
+    mistake = error.what();
+    variant.assumes.clear();
+  }
+  const auto load = [key, mistake](int gpu) {
+    if (!mistake.empty()) throw InputError(mistake);
+    const std::string folder = cache_folder("solutions").value_or("");
+    call("load_solution", {{"key", key}, {"gpu", gpu}, {"cache", folder}});
+  };
+  return {load, [key](const Params& params, int gpu) -> bool {
+            return call("operations",
+                        {{"key", key}, {"params", params_to_json(params)}, {"gpu", gpu}})
+                .at("only_of_reference");
+          }};
+}
+
 }  // namespace
 
 void register_variant(const Json& declared) {
-  const Variant variant{.problem = declared.at("problem"),
-                        .name = declared.at("name"),
-                        .idea = declared.at("idea"),
-                        .accuracy = declared.at("accuracy"),
-                        .default_stream = true,
-                        .assumes = declared.at("assumes")};
-  const auto bound = [key = declared.at("key"), problem = variant.problem](Bind& bind) {
+  Variant variant{.problem = declared.at("problem"),
+                  .name = declared.at("name"),
+                  .idea = declared.at("idea"),
+                  .accuracy = declared.at("accuracy"),
+                  .default_stream = true,
+                  .assumes = declared.at("assumes")};
+  std::optional<Solution> solution;
+  if (declared.at("is_solution")) solution = solution_of(declared.at("key"), variant);
+  const auto bound = [key = declared.at("key"), problem = variant.problem, solution](Bind& bind) {
+    if (solution) solution->load(dynamic_cast<BoundMemory&>(bind).executor().gpu_index());
     return prepare(key, problem, bind);
   };
   const Side side = declared.at("device") == "cpu" ? Side::kCpu : Side::kGpu;
   assay::register_variant(
-      {{variant, side, "python", bound}, declared.at("tuning"), Version::kBoth, true});
+      {{variant, side, "python", bound}, declared.at("tuning"), Version::kBoth, true, solution});
 }
 
 }  // namespace assay::python

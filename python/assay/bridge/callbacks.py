@@ -11,6 +11,8 @@ from .verbs import Verbs
 
 # The engine calls these while it tidies up, where it could do nothing about a failure.
 TIDYING = ("drop", "forget", "drop_question")
+# These come with every launch, and neither solve nor judge.
+OF_A_LAUNCH = ("arrange", "lead_in", "gather", "release")
 
 
 class Callbacks:
@@ -27,12 +29,23 @@ class Callbacks:
         self.kept = ctypes.create_string_buffer(text.encode(errors="replace"))
         return ctypes.addressof(self.kept)
 
+    def lift_patches(self) -> None:
+        """Wherever a solution's code may just have run."""
+        if self.verbs.patches:
+            self.verbs.patches.lift()
+
     def request(self, text: bytes) -> int:
+        self.lift_patches()
         arguments = json.loads(text)
         verb = arguments.pop("verb")
         try:
-            return self.keep(self.perform(verb, arguments))
+            if self.verbs.patches and verb not in OF_A_LAUNCH:
+                self.verbs.patches.lift_all()
+            answer = self.perform(verb, arguments)
+            self.lift_patches()
+            return self.keep(answer)
         except BaseException as error:
+            self.lift_patches()
             return self.keep(None if verb in TIDYING else self.failure(error))
 
     def perform(self, verb: str, arguments: dict[str, Any]) -> Any:
@@ -48,5 +61,6 @@ class Callbacks:
         try:
             self.run(handle)
         except BaseException as error:
+            self.lift_patches()
             return self.keep(self.failure(error))
         return None

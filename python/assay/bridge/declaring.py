@@ -134,4 +134,5 @@ def variant_declared(variant: Variant, key: tuple[str, int]) -> dict[str, Any]:
         "device": variant.device,
         "tuning": variant.tuning,
         "assumes": list(variant.assumes),
+        "is_solution": variant.solution_file is not None,
     }

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from collections.abc import Mapping
 from typing import Any
 
 from ..api.declarations import Problem, tolerance_of
 from ..errors import MachineError, UsageError, users_traceback
+from ..formats.model_files import solutions_among
+from ..formats.solutions import solution_name
 from ..frameworks.needs import versions
 from .declaring import problem_declared, variant_declared
-from .scripts import Script, import_script
+from .scripts import Script, import_script, late_script
 
 
 def parse_tolerance(text: str) -> tuple[float, float] | None:
@@ -48,9 +49,10 @@ class Loaded:
 
     def import_files(self) -> None:
         files, self.waiting = self.waiting, []
+        late = solutions_among(files)
         for file in files:
             try:
-                self.scripts[file] = import_script(file)
+                self.scripts[file] = late_script(file) if file in late else import_script(file)
             except BaseException as error:
                 self.refusal = refusal_of(file, error)
                 break
@@ -75,21 +77,26 @@ class Loaded:
         models: list[Any] = [
             one
             for key, (one, _) in self.problems.items()
-            if hasattr(one, "variant_of") and key == self.key_of(one.name)
+            if hasattr(one, "solution_in") and key == self.key_of(one.name)
         ]
         # The baseline is the first variant, whichever of the files comes first.
         for model in models:
             is_wanted = script.has_solution or model in script.problems
             if is_wanted and model.name not in self.with_baseline:
                 self.with_baseline.add(model.name)
-                script.variants.append(model.variant_of("Model", None, device))
+                script.variants.append(model.baseline(device))
         if not script.has_solution:
             return
         if len(models) != 1:
             raise UsageError("it defines ModelNew, so it needs one --with file that defines Model")
-        own = re.sub(r"\W", "_", script.path.stem, flags=re.ASCII)
+        solutions = [one.path for one in self.scripts.values() if one.has_solution]
+        own = solution_name(script.path, solutions)
         name = "ModelNew" if script.problems or is_versioned else own
-        script.variants.append(models[0].variant_of(name, script.module.ModelNew, device))
+
+        def imported() -> Any:
+            return (import_script(str(script.path)) if script.is_late else script).module
+
+        script.variants.append(models[0].solution_in(script.path, name, imported, device))
 
     def load(
         self, file: str, is_versioned: bool, is_old: bool, settings: Mapping[str, Any]

@@ -25,6 +25,7 @@ class Script:
     problems: list[Problem] = field(default_factory=list)
     variants: list[Variant] = field(default_factory=list)
     imported_before: bool = False  # by an earlier script, which then has its declarations
+    is_late: bool = False  # a KernelBench solution, which only its own worker imports
 
     @functools.cached_property
     def namespace(self) -> Namespace:
@@ -36,7 +37,7 @@ class Script:
 
     @property
     def has_solution(self) -> bool:
-        return hasattr(self.module, "ModelNew")
+        return self.is_late or hasattr(self.module, "ModelNew")
 
 
 def module_files() -> list[str]:
@@ -47,6 +48,11 @@ def module_files() -> list[str]:
         if file and ("." not in name or not file.startswith(INSTALLED)):
             files.add(file)
     return sorted(files | {file_of(one.module) for one in Namespace.seen.values()} - {""})
+
+
+def late_script(file: str) -> Script:
+    path = Path(file).resolve()
+    return Script(path, ModuleType(path.stem), [*module_files(), str(path)], is_late=True)
 
 
 def import_script(file: str) -> Script:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import itertools
 import json
 import os
@@ -39,6 +40,8 @@ class Verbs(ProbeVerbs):
         self.launches: dict[int, Launch] = {}
         self.solutions: dict[int, tuple[str, Solution]] = {}  # each with its problem
         self.numbers = itertools.count()
+        self.tenants: dict[tuple[str, int], Any] = {}  # the solutions whose code has run here
+        self.patches: Any = None  # theirs
 
     def fork(self) -> dict[str, int]:
         return {"id": os.fork()}
@@ -151,7 +154,8 @@ class Verbs(ProbeVerbs):
         workload = self.workload_of(key, params)
         kind = BackwardLaunch if workload and workload.is_backward else Launch
         handle = next(self.numbers)
-        self.launches[handle] = kind(variant, script.namespace, workload, params, arrays, gpu)
+        namespace = self.tenants.get((key[0], key[1]), script.namespace)
+        self.launches[handle] = kind(variant, namespace, workload, params, arrays, gpu)
         return {"handle": handle}
 
     def arrange(self, handle: int, manner: Manner) -> None:
@@ -163,6 +167,8 @@ class Verbs(ProbeVerbs):
         launch.lead_in()
 
     def gather(self, handle: int) -> dict[str, Any]:
+        if self.patches:
+            self.patches.require_own_kernels()
         return self.launches[handle].gather()
 
     def release(self, handle: int) -> None:
@@ -170,3 +176,21 @@ class Verbs(ProbeVerbs):
 
     def drop(self, handle: int) -> None:
         del self.launches[handle]
+
+    # Solutions. Only these need PyTorch.
+
+    def load_solution(self, key: tuple[str, int], gpu: int, cache: str) -> None:
+        file, number = key
+        if (file, number) not in self.tenants:
+            solutions = importlib.import_module(".solutions", __package__)
+            script = self.loaded.scripts[file]
+            self.patches = self.patches or solutions.Patches()
+            self.tenants[file, number] = solutions.Tenant(
+                script.variants[number], script.namespace, self.patches
+            )
+        self.tenants[file, number].load(gpu, cache)
+
+    def operations(self, key: tuple[str, int], params: Params, gpu: int) -> dict[str, bool]:
+        tenant, workload = self.tenants[key[0], key[1]], self.workload_of(key, params)
+        with giving_back_gpu_memory():
+            return {"only_of_reference": tenant.calls_only_reference(workload, gpu)}

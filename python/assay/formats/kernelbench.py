@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import copy
 import functools
 import re
@@ -14,12 +15,17 @@ from typing import Any
 
 import torch
 
+from ..accuracies import require_accuracy
 from ..api.declarations import Problem, Variant, names_in
 from ..api.parameters import choice, parameter
+from ..errors import UsageError
 from ..frameworks.seeding import seeded
+from .model_files import attributes_in
+from .solutions import solution
 from .weights import settle_weights
 
 WEIGHT_SEED = 42
+OPTIONS = ("accuracy", "assumes")
 
 
 def plain_name(path: Path) -> str:
@@ -134,7 +140,7 @@ class ModelProblem(Problem):
                 self.last_model = without(params, "init"), self.build(None, params, "cpu")
         return functools.partial(run_model, self.last_model[1])
 
-    def variant_of(self, name: str, model_class: Any, device: str) -> Variant:
+    def preparing(self, model_class: Any, device: str) -> Callable[..., Any]:
         kept = weakref.WeakValueDictionary[str, Any]()
 
         def prepare(params: Mapping[str, Any]) -> Callable[..., Any]:
@@ -147,21 +153,54 @@ class ModelProblem(Problem):
                 )
             return functools.partial(run_model, model)
 
-        idea = "the solution" if model_class else "the problem's own model, in eager PyTorch"
-        # It is written for the file's sizes, and can say more as a variant does.
-        assumes = ["given_sizes", *names_in("assumes", getattr(model_class, "assumes", []))]
-        accuracy = getattr(model_class, "accuracy", "")
+        return prepare
+
+    def baseline(self, device: str) -> Variant:
         return Variant(
             self.name,
-            name,
-            prepare,
+            "Model",
+            self.preparing(None, device),
             device,
-            accuracy,
-            "torch",
-            idea,
+            arrays="torch",
+            idea="the problem's own model, in eager PyTorch",
             prepares=True,
-            assumes=assumes,
+            assumes=["given_sizes"],
         )
+
+    def solution_in(
+        self, path: Path, name: str, imported: Callable[[], ModuleType], device: str
+    ) -> Variant:
+        """It is written for the file's sizes, and can say more as a variant does."""
+        accuracy, assumes = "", list[str]()
+        with contextlib.suppress(UsageError, ValueError):  # loading it says what is wrong
+            accuracy, assumes = options_in(attributes_in(path))
+
+        def load() -> Callable[..., Any]:
+            model_class = imported().ModelNew
+            given = {key: getattr(model_class, key) for key in OPTIONS if hasattr(model_class, key)}
+            if options_in(given) != (accuracy, assumes):
+                raise UsageError(
+                    "accuracy and assumes are read before the file runs, so write them in the "
+                    'class ModelNew as constants, such as accuracy = "tf32"'
+                )
+            return self.preparing(model_class, device)
+
+        return solution(
+            self.name,
+            name,
+            load,
+            file=path,
+            device=device,
+            accuracy=accuracy,
+            prepares=True,
+            assumes=["given_sizes", *assumes],
+        )
+
+
+def options_in(attributes: Mapping[str, Any]) -> tuple[str, list[str]]:
+    if accuracy := attributes.get("accuracy", ""):
+        require_accuracy(accuracy)
+    return accuracy or "", names_in("assumes", attributes.get("assumes", []))
 
 
 def without(params: Mapping[str, Any], *names: str) -> dict[str, Any]:

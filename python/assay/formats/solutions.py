@@ -7,7 +7,8 @@ the solution's code itself. That code may then crash, hang or fail to compile at
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -50,3 +51,17 @@ def solution(
         assumes=assumes,
         solution_file=file,
     )
+
+
+def solution_name(file: Path, all_files: Iterable[Path]) -> str:
+    """After the file, with as many of its folders as tell it from the others and the baseline."""
+
+    def named(path: Path, parts: int) -> str:
+        return re.sub(r"\W", "_", "_".join(path.with_suffix("").parts[-parts:]), flags=re.ASCII)
+
+    files = list(dict.fromkeys([*all_files, file]))
+    for parts in range(1, len(file.parts)):
+        taken = {"Model", "reference", *(named(one, parts) for one in files if one != file)}
+        if named(file, parts) not in taken:
+            return named(file, parts)
+    return f"{named(file, 1)}_{files.index(file) + 1}"

@@ -65,11 +65,16 @@ def torch_has_gpu() -> bool:
     return True
 
 
-def forget_compiled() -> None:
-    """Only if torch.compile has run, since this imports all of its compiler."""
+def has_compiled() -> bool:
+    """Whether torch.compile has run."""
     dynamo = sys.modules.get("torch._dynamo")
-    if dynamo and (dynamo.utils.counters["stats"] or dynamo.utils.counters["frames"]):
-        dynamo.reset()
+    return bool(dynamo and (dynamo.utils.counters["stats"] or dynamo.utils.counters["frames"]))
+
+
+def forget_compiled() -> None:
+    """Only if there is any, since this imports all of torch.compile's compiler."""
+    if has_compiled():
+        sys.modules["torch._dynamo"].reset()
 
 
 def set_precision(tf32: bool) -> None:

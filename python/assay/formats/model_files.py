@@ -1,0 +1,71 @@
+"""What KernelBench's files say without being run: which are solutions, and what those declare."""
+
+from __future__ import annotations
+
+import ast
+import re
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+DECLARES_ITSELF = re.compile(rb"\bassay\b.*\b(variant|Problem)\b")
+
+
+def nodes_in(path: Path) -> list[ast.AST] | None:
+    """None unless it is Python."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # they come when it is imported
+            return list(ast.walk(ast.parse(path.read_bytes())))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def names_bound_by(nodes: list[ast.AST]) -> set[str]:
+    names = {one.name for one in nodes if isinstance(one, (ast.ClassDef, ast.FunctionDef))}
+    names |= {one.asname or one.name for one in nodes if isinstance(one, ast.alias)}
+    return names | {x.id for x in nodes if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Store)}
+
+
+def solutions_among(files: Iterable[str]) -> set[str]:
+    """Those that need not be imported for a problem's sake. One may be too broken to tell."""
+    texts = {file: Path(file).read_bytes() for file in files if file.endswith(".py")}
+    if not any(b"get_inputs" in text or b"ModelNew" in text for text in texts.values()):
+        return set()
+    parsed = {f: nodes_in(Path(f)) for f, text in texts.items() if not DECLARES_ITSELF.search(text)}
+    names = {file: names_bound_by(nodes) for file, nodes in parsed.items() if nodes is not None}
+    problems = {file for file in names if {"Model", "get_inputs"} <= names[file]}
+    solutions = {file for file in names if "ModelNew" in names[file]}
+    broken = parsed.keys() - names.keys() if problems else set()
+    # A solution may keep its own copy of the Model that another file has given.
+    return (solutions if problems - solutions else solutions - problems) | broken
+
+
+def attributes_in(path: Path) -> dict[str, Any]:
+    """Those of ModelNew that are written out as constants, in its class or after it."""
+    assignments: list[tuple[str, ast.expr | None]] = []
+    for node in nodes_in(path) or []:
+        is_class = isinstance(node, ast.ClassDef) and node.name == "ModelNew"
+        for one in node.body if isinstance(node, ast.ClassDef) and is_class else [node]:
+            if isinstance(one, (ast.Assign, ast.AnnAssign)):
+                targets = one.targets if isinstance(one, ast.Assign) else [one.target]
+                assignments += [
+                    (name, one.value) for x in targets if (name := attribute_in(x, is_class))
+                ]
+    found = {}
+    for name, value in assignments:
+        try:
+            found[name] = ast.literal_eval(value or "")
+        except (ValueError, TypeError, SyntaxError):
+            continue
+    return found
+
+
+def attribute_in(target: ast.expr, within_class: bool) -> str:
+    match target:
+        case ast.Name(id=name) if within_class:
+            return name
+        case ast.Attribute(value=ast.Name(id="ModelNew"), attr=name):
+            return name
+    return ""
