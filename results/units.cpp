@@ -27,7 +27,8 @@ std::string unit_title(const std::string& unit) {
                                                          {"fp64", "FP64"},
                                                          {"tf32", "TF32"},
                                                          {"tensor16", "16-bit tensor"},
-                                                         {"tensor8", "8-bit tensor"}};
+                                                         {"tensor8", "8-bit tensor"},
+{"tensor4", "4-bit tensor"}};
   return titles.contains(unit) ? titles.at(unit) : unit;
 }
 

@@ -80,7 +80,9 @@ def test_a_solution_that_hangs_while_it_is_imported_times_out(assay_program):
 
 
 def test_patches_hold_for_the_solution_and_not_for_the_reference_or_the_judge(assay_program):
-    blind = "sys.modules['assay.api.judging'].Referee.judge = lambda *_: dict(status='pass', reason='')"
+    blind = (
+        "sys.modules['assay.api.judging'].Referee.judge = lambda *_: dict(status='pass', reason='')"
+    )
     files = write(
         assay_program,
         {
@@ -200,7 +202,7 @@ def test_shards_share_out_the_solutions_and_each_times_the_baseline(assay_progra
         assay_program(f"run {files} {QUICKLY} --shard {shard}/2 --out o")
         results = json.loads((assay_program.folder / f"o/results-{shard}-of-2.json").read_text())
         assert [case["variant"] for case in results["cases"]] == expected
-    assert "1 of 3 solutions right" in assay_program("report o --format markdown").stdout
+    assert "1 of 3 solutions right" in assay_program("report o --format md").stdout
 
 
 def test_solutions_get_names_that_differ():

@@ -15,6 +15,8 @@ from typing import Any, cast
 from ..errors import UsageError
 from ..frameworks.arrays import (
     INDICES,
+    as_bytes,
+    as_declared,
     copied,
     dtype_name,
     is_floating,
@@ -78,7 +80,7 @@ class Arguments:
 
 def resized(x: Any, shape: list[int]) -> Any:
     """Its elements again and again, with its axes in the same order in memory."""
-    xp = library_of(x)
+    xp, dtype, x = library_of(x), dtype_name(x), as_bytes(x)
     order = sorted(range(x.ndim), key=lambda axis: -x.stride(axis)) if is_tensor(x) else []
     for axis in sorted(range(x.ndim), key=lambda axis: shape[axis] / max(x.shape[axis], 1)):
         if shape[axis] != x.shape[axis]:
@@ -87,7 +89,8 @@ def resized(x: Any, shape: list[int]) -> Any:
             x = x.index_select(axis, places) if is_tensor(x) else x.take(places, axis)
     if not is_tensor(x):
         return x
-    return x.permute(order).contiguous().permute([order.index(axis) for axis in range(x.ndim)])
+    x = x.permute(order).contiguous().permute([order.index(axis) for axis in range(x.ndim)])
+    return as_declared(x, dtype)
 
 
 def on_the_gpu(reference: Callable[..., Any], library: str) -> Callable[..., Any]:
@@ -148,7 +151,10 @@ class ExampleProblem(Problem):
             if traits.kind == "patterned":
                 pinned |= set(x.shape[-1:])
             elif traits.kind not in ("free", "mask") and not floating:
-                pinned |= {*x.shape, int(x.max()), int(x.sum())} if 0 not in x.shape else set()
+                whole = as_bytes(x)
+                pinned |= (
+                    {*x.shape, int(whole.max()), int(whole.sum())} if 0 not in x.shape else set()
+                )
             elif traits.kind == "fixed" and "float8" not in dtype_name(x):
                 pinned |= set(x.shape[-1:]) if traits.seen[0] != traits.seen[1] else set()
             if dtype_name(x) in INDICES and 0 not in x.shape:
@@ -195,12 +201,12 @@ def decoy_of(name: str, x: Any, traits: Traits) -> Any:
         return x
     axis = next((axis for axis, extent in enumerate(x.shape) if extent > 1), None)
     rolls = axis is not None and traits.kind != "patterned" and not traits.keeps_zeros
-    other = library_of(x).roll(x, 1, axis) if rolls else copied(x)
+    other = library_of(x).roll(as_bytes(x), 1, axis) if rolls else copied(x)
     if is_floating(dtype_name(x)):
         catalog.apply(
             {"name": "scaled", "power": -1, "inputs": {name: asdict(traits)}}, {name: other}
         )
-    return other
+    return as_declared(other, dtype_name(x))
 
 
 def gpu_of(arrays: Mapping[str, Any]) -> int | None:

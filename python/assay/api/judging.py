@@ -11,6 +11,10 @@ from typing import Any
 
 from ..accuracies import ACCURACIES, require_accuracy
 from ..frameworks.arrays import (
+    PAIRS,
+    SCALES,
+    as_bytes,
+    as_declared,
     buffer_of,
     converted_like,
     dtype_name,
@@ -24,6 +28,7 @@ from ..frameworks.arrays import (
     why_unreadable,
 )
 from ..library import library
+from .block_outputs import scales_allowed
 from .elements import Elements, place_of, sample_of
 from .references import PlainAnswer, Tolerance, UnjudgedError, torch_answer
 
@@ -98,6 +103,7 @@ class Referee:
     unordered: Sequence[str] = ()
     unspecified: Arrays = field(default_factory=dict)  # masks, by output
     names: list[str] = field(default_factory=list, init=False)
+    dtypes: dict[str, str] = field(default_factory=dict, init=False)  # by output
     known: dict[str, Solved] = field(default_factory=dict, init=False)
 
     @functools.cached_property
@@ -111,17 +117,19 @@ class Referee:
         if accuracy in self.known:
             return self.known[accuracy]
         function, names = self.function, self.names  # no cycle may keep an answer's memory
+        dtypes, given = self.dtypes, list(map(dtype_name, self.inputs))
 
         def flat(*arrays: Any) -> tuple[Any, ...]:
-            outputs = function(*arrays)
+            outputs = function(*map(as_declared, arrays, given))
             if any("complex" in dtype_name(x) for x in outputs.values() if is_array(x)):
                 raise UnjudgedError("the reference gives complex numbers: return their two parts")
             names[:] = outputs
-            return tuple(outputs.values())
+            dtypes.update({name: dtype_name(x) for name, x in outputs.items() if is_array(x)})
+            return tuple(map(as_bytes, outputs.values()))
 
         options = {"accuracy": accuracy, "device": self.device, "tolerance": self.tolerance}
         self.known[accuracy] = Solved(
-            torch_answer(flat, self.inputs, **options)
+            torch_answer(flat, list(map(as_bytes, self.inputs)), **options)
             if self.in_torch
             else PlainAnswer(flat, self.inputs, self.tolerance)
         )
@@ -130,7 +138,10 @@ class Referee:
     def judged_by(self, part: Any) -> tuple[dict[str, Any], Any]:
         """Its values and any bounds, and a mask of the elements that may hold anything."""
         value, bound, arrays = part.value, part.bound, library_of(part.value)
-        free = self.unspecified.get(self.names[part.position])
+        name = self.names[part.position]
+        if self.dtypes.get(name) == SCALES and not self.tolerance:
+            value, bound = scales_allowed(value, bound)
+        free = self.unspecified.get(name)
         if free is not None:
             free = converted_like(part.of(free), value)
             if bound is None:
@@ -166,6 +177,7 @@ class Referee:
                 )
                 declared = answer.dtypes[part.position] if self.in_torch else outputs[name].dtype
                 dtype = str(declared if floating else part.value.dtype).removeprefix("torch.")
+                dtype = PAIRS if self.dtypes.get(name) == PAIRS else dtype
                 where = {"name": name, "shape": shape, "place": place_of(part, shape)}
                 tally({**arrays, "output": got}, dtype=dtype, **where)
             if together is not None and floating:
@@ -193,7 +205,7 @@ class Referee:
 
     def comparable(self, outputs: Arrays, accuracy: str) -> Arrays:
         """In the reference's library, and where their order is free, in the reference's order."""
-        outputs = {name: of_library(x, self.in_torch) for name, x in outputs.items()}
+        outputs = {name: of_library(as_bytes(x), self.in_torch) for name, x in outputs.items()}
         if unordered := [name for name in self.unordered if name in outputs]:
             values = {
                 name: one.kept["values"] for name, one in self.elements(accuracy, unordered).items()

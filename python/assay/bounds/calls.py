@@ -207,8 +207,8 @@ def _spread_scale(scale: Tensor, shape: torch.Size) -> Tensor:
 
 
 def _scaled_mm(call: Call, args: Arguments) -> Any:
-    if is_fp8(call.dtype) or is_fp8(call.declared["scale_a"].dtype):
-        raise NotImplementedError  # scales in the hardware's own order
+    if is_fp8(call.dtype):
+        raise NotImplementedError
     a, b = args["self"], args["mat2"]
     a, b = a * _spread_scale(args["scale_a"], a.shape), b * _spread_scale(args["scale_b"], b.shape)
     return a @ b if args["bias"] is None else a @ b + args["bias"]

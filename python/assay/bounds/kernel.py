@@ -61,6 +61,8 @@ class Kernel:
         narrows = any(torch.is_tensor(x) and not holds(dtype, component(x.dtype)) for x in given)
         numbers = any(isinstance(x, (int, float)) and _loss(x, dtype) for x in given)
         numbers = numbers or bool(call.args.get("decimals"))
+        if call.name in _TO_WHOLE and not numbers:  # every kernel that chooses alike has that one
+            call.inexact = False
         if is_fp8(dtype) or call.name == "view" or not (narrows or numbers):
             return results
         return self._stored(call, results, spare_exact=True, held=False)
@@ -159,6 +161,7 @@ class Kernel:
 
 # Arguments that say where, and not what.
 _POSITIONS = frozenset({"index", "indices", "size", "dim", "pad", "mask", "condition", "k"})
+_TO_WHOLE = frozenset({"floor", "ceil", "trunc", "round"})
 # A loss refuses these where they are a little more than 1.
 _LABELS = frozenset({"target", "is_target"})
 # A batch norm writes to these, though its schema does not say so.

@@ -128,7 +128,8 @@ def _drift(call: Call, count: int, precision: Precision) -> float:
     if component(call.dtype) == torch.float64:
         return 0.0
     fp8 = all(any(map(is_fp8, call.origins[name])) for name in names)
-    if not fp8 and precision.accuracy == "f32" and _sixteen_bits(call, precision) is None:
+    quantised = all(any(t.itemsize == 1 for t in call.origins[name]) for name in names)
+    if not quantised and precision.accuracy == "f32" and _sixteen_bits(call, precision) is None:
         if call.name != "bmm":  # in float32 only attention uses them, and it is batched
             return 0.0
         count = min(count, STAGED_TERMS)

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from ..frameworks.block_scaled import in_plain_operations, is_block_scaled, is_of_pairs
 from ..tracing import TooLarge
 from ..tracing.formats import is_narrow
 from ..tracing.graph import Arguments, leaves, replace
@@ -54,6 +55,9 @@ class Widening(TorchDispatchMode):  # type: ignore[misc]
         if schema.composite:  # these arrive whole under inference_mode()
             with self:
                 return op.decompose(*args, **kwargs)
+        if is_block_scaled(op, args, kwargs):
+            with self:
+                return in_plain_operations(op, args, kwargs)
         given = {**schema.defaults, **dict(zip(schema.defaults, args, strict=False)), **kwargs}
         tensors = [x for x in leaves(given.values()) if isinstance(x, Tensor)]
         with torch._C.DisableTorchFunction():
@@ -63,7 +67,7 @@ class Widening(TorchDispatchMode):  # type: ignore[misc]
                 if x.requires_grad and x.is_leaf and id(x) not in self.gradients:
                     self._set_gradient_aside(x)
             reads_bits = op is torch.ops.aten.view.dtype and given["self"].is_floating_point()
-            if reads_bits:
+            if reads_bits and not is_of_pairs(given["self"]):
                 self._round_for_bits(given["self"], given["dtype"])
             if schema.only_views or op.namespace in ("profiler", "prim"):
                 return op(*args, **kwargs)

@@ -28,7 +28,7 @@ LIBRARIES = ("assay", "torch", "numpy", "builtins", "contextlib", "functools", "
 COMPILERS = ("torch._dynamo", "torch._inductor", "torch._functorch", "torch.fx")
 # These run between any two launches, so they are looked through after each. The rest wait until
 # something is solved or judged.
-NEAR = ("assay.bridge", "assay.frameworks", "json", "torch._tensor", "torch.nn.modules")
+NEAR = ("assay.bridge", "assay.frameworks", "json")
 NEAR_ALONE = ("builtins", "torch", "torch.nn.functional")
 # Those of PyTorch's dispatcher under which a kernel changes an ordinary tensor's results.
 DISPATCH_KEYS = ("CPU", "CUDA", "Composite", "Autograd")

@@ -14,7 +14,16 @@ from typing import Any, cast
 
 from ..api.calling import parameters_in
 from ..api.parameters import Value
-from ..frameworks.arrays import Buffer, buffer_of, in_c_order, is_array, on_gpu, to_host, view
+from ..frameworks.arrays import (
+    Buffer,
+    as_bytes,
+    buffer_of,
+    in_c_order,
+    is_array,
+    on_gpu,
+    to_host,
+    view,
+)
 from ..probes import catalog, huge, layouts, patterns
 from ..probes.catalog import Probe
 from ..probes.floats import Change
@@ -29,7 +38,7 @@ Params = Mapping[str, Value]
 
 def viewed(workload: Workload, buffers: Buffers) -> dict[str, Any]:
     described = workload.describe()
-    return {name: view(buffers[name], described.framework) for name in described.inputs}
+    return {name: as_bytes(view(buffers[name], described.framework)) for name in described.inputs}
 
 
 def provenance_in(workload: Workload, device: str) -> Provenance:

@@ -96,9 +96,10 @@ class Tenant(Namespace):
             else torch.empty(form["shape"], dtype=getattr(torch, form["dtype"]), device=device)
             for name, form in described.outputs.items()
         }
+        forms = described.inputs | described.outputs
         arrays = [
             {"name": name, "input": name in inputs, "output": name in outputs}
-            | {**buffer_of(x), "strides": list(x.stride())}
+            | {**buffer_of(x), **forms[name], "strides": list(x.stride())}
             for name, x in (inputs | outputs).items()
         ]
         launch = Launch(self.variant, self, workload, {}, arrays, gpu)

@@ -17,6 +17,7 @@ from ..errors import UsageError
 from ..frameworks.arrays import (
     Buffer,
     along,
+    as_bytes,
     at_strides,
     bytes_of,
     dtype_name,
@@ -53,7 +54,7 @@ def giving_back_gpu_memory() -> Iterator[None]:
 
 
 def drawn(workload: Workload, seed: int) -> dict[str, Any]:
-    """Every input array, a backward's incoming gradients among them."""
+    """Every input array, a backward's incoming gradients among them. Pairs of fp4 are bytes."""
     described = workload.describe()
     with workload.problem.seeding(seed):
         made = workload.problem.for_seed(workload.make_inputs(), seed)
@@ -72,7 +73,7 @@ def drawn(workload: Workload, seed: int) -> dict[str, Any]:
         if form_of(made[name]) != form:
             raise ValueError(f"the type and shape of {name} must follow from the parameters alone")
     return {
-        name: made[name].detach() if is_tensor(made[name]) else made[name]
+        name: as_bytes(made[name].detach()) if is_tensor(made[name]) else made[name]
         for name in described.inputs
     }
 
@@ -140,7 +141,9 @@ def referee_for(
 ) -> Referee:
     """`outputs` are the harness's, which has an input among them if any workload changes it."""
     described = workload.describe()
-    arrays = {name: laid_out(name, x, described.strides.get(name)) for name, x in inputs.items()}
+    arrays = {
+        name: laid_out(name, as_bytes(x), described.strides.get(name)) for name, x in inputs.items()
+    }
     for name in set(described.changed) - set(outputs):
         raise UsageError(
             f"the reference changes {name} with these parameters, but not with its defaults. "

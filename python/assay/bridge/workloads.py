@@ -14,7 +14,16 @@ from ..api.calling import POSITIONAL, call, named_outputs, parameters_in
 from ..api.declarations import Problem
 from ..api.parameters import Value
 from ..errors import UsageError
-from ..frameworks.arrays import ELEMENT_BYTES, at_strides, form_of, is_array, is_tensor, strides_of
+from ..frameworks.arrays import (
+    ELEMENT_BYTES,
+    as_declared,
+    at_strides,
+    form_of,
+    is_array,
+    is_tensor,
+    moved,
+    strides_of,
+)
 from ..frameworks.needs import torch_has_gpu
 from .changes import noting_changes
 
@@ -149,7 +158,7 @@ class Workload:
         # Apart, since two may be views of one tensor.
         for name, x in arrays.items():
             if is_tensor(x):
-                apart = at_strides(x.detach().to(device, copy=True), strides.get(name))
+                apart = at_strides(moved(x.detach(), device, copy=True), strides.get(name))
                 arrays[name] = apart.requires_grad_(x.requires_grad)
         for name in self.problem.backward:
             if not (is_tensor(arrays[name]) and arrays[name].is_floating_point()):
@@ -231,6 +240,8 @@ class Workload:
         """All that inputs() returns, in its order, with these arrays."""
         described = self.describe()
         given = {name: arrays.get(name, described.constants.get(name)) for name in described.order}
+        for name in described.inputs.keys() & arrays.keys() & given.keys():
+            given[name] = as_declared(given[name], described.inputs[name]["dtype"])
         for name in described.with_gradients:
             if is_tensor(given[name]):
                 given[name] = given[name].detach().requires_grad_()

@@ -14,8 +14,12 @@ from .dlpack import Bytes
 
 Buffer = Mapping[str, Any]  # address, dtype and shape; perhaps strides, and on_gpu
 
+# Two fp4 numbers in each element. PyTorch can do little but view them, so assay works on the bytes.
+PAIRS = "float4_e2m1fn_x2"
+SCALES = "float8_e8m0fnu"  # powers of two
+
 ELEMENT_BYTES = {
-    **dict.fromkeys(["int8", "uint8", "bool", "float8_e4m3fn", "float8_e5m2"], 1),
+    **dict.fromkeys(["int8", "uint8", "bool", "float8_e4m3fn", "float8_e5m2", SCALES, PAIRS], 1),
     **dict.fromkeys(["float16", "bfloat16"], 2),
     **dict.fromkeys(["float32", "int32"], 4),
     **dict.fromkeys(["float64", "int64"], 8),
@@ -37,7 +41,22 @@ def dtype_name(array: Any) -> str:
 
 
 def is_floating(dtype: str) -> bool:
-    return "float" in dtype
+    return "float" in dtype and dtype != PAIRS
+
+
+def as_bytes(array: Any) -> Any:
+    """A uint8 view of pairs of fp4, and anything else as it is."""
+    are_pairs = is_tensor(array) and dtype_name(array) == PAIRS
+    return array.view(sys.modules["torch"].uint8) if are_pairs else array
+
+
+def as_declared(array: Any, dtype: str) -> Any:
+    """Undoes as_bytes()."""
+    return array.view(getattr(sys.modules["torch"], PAIRS)) if dtype == PAIRS else array
+
+
+def moved(tensor: Any, device: Any, copy: bool = False) -> Any:
+    return as_declared(as_bytes(tensor).to(device, copy=copy), dtype_name(tensor))
 
 
 def form_of(array: Any) -> dict[str, Any]:
@@ -64,7 +83,7 @@ def view(buffer: Buffer, framework: str, gpu: int = -1) -> Any:
             storage = torch.from_dlpack(Bytes(address, size, gpu)).untyped_storage()
             tensor.set_(storage, 0, shape, strides or ())
         return tensor
-    if dtype == "bfloat16" or dtype.startswith("float8"):
+    if dtype == "bfloat16" or dtype.startswith(("float8", "float4")):
         raise Unsupported(f"{framework} has no arrays of {dtype}")
     numpy = importlib.import_module("numpy")
     strides = strides and tuple(stride * step for stride in strides)
@@ -101,12 +120,12 @@ def at_strides(array: Any, strides: list[int] | None) -> Any:
         return array
     spread = array.new_empty_strided(array.shape, strides)
     once = tuple(slice(None if stride else 1) for stride in strides)
-    spread[once] = array[once]
+    as_bytes(spread)[once] = as_bytes(array)[once]
     return spread
 
 
 def copied(array: Any) -> Any:
-    return array.clone() if is_tensor(array) else array.copy()
+    return moved(array, array.device, copy=True) if is_tensor(array) else array.copy()
 
 
 def along(array: Any, axis: int, place: Any) -> Any:
@@ -123,8 +142,8 @@ def converted_like(array: Any, like: Any, dtype: str = "") -> Any:
     """On the device of `like`, which is of the same library, and in `dtype` if that is given."""
     if not is_tensor(like):
         return array.astype(dtype, copy=False) if dtype else array
-    moved = array.to(like.device)
-    return moved.to(getattr(library_of(like), dtype)) if dtype else moved
+    there = array.to(like.device)
+    return there.to(getattr(library_of(like), dtype)) if dtype else there
 
 
 def on_gpu(array: Any) -> bool:
@@ -148,7 +167,7 @@ def why_unreadable(array: Any) -> str:
 def to_host(array: Any) -> Any:
     """The array itself if it is there, and otherwise a copy."""
     if is_tensor(array):
-        return array.cpu()
+        return moved(array, "cpu")
     if not on_gpu(array):
         return array
     for name in ("get", "copy_to_host", "__array__"):  # CuPy's, Numba's and JAX's
@@ -184,7 +203,7 @@ def fills_its_memory(array: Any) -> bool:
 def in_c_order(array: Any) -> Any:
     """The array itself if it is, and otherwise a copy on its own device."""
     if is_tensor(array):
-        return array.detach().resolve_neg().contiguous()
+        return as_declared(as_bytes(array.detach().resolve_neg()).contiguous(), dtype_name(array))
     if not on_gpu(array):
         return importlib.import_module("numpy").asarray(array, order="C")
     if array.__cuda_array_interface__.get("strides") is None:
@@ -195,7 +214,7 @@ def in_c_order(array: Any) -> Any:
 def store(array: Any, buffer: Buffer) -> None:
     """Copies an array of any framework and device to a buffer of the same form."""
     if is_tensor(array):
-        view(buffer, "torch").copy_(array.detach())
+        as_bytes(view(buffer, "torch")).copy_(as_bytes(array.detach()))
     elif buffer.get("on_gpu"):
         store(importlib.import_module("torch").tensor(in_c_order(to_host(array))), buffer)
     else:

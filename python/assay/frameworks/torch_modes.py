@@ -12,6 +12,9 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map
 
+from .arrays import moved
+from .block_scaled import block_scaled_product, has_block_scales
+
 
 def is_device(value: Any) -> bool:
     return isinstance(value, torch.device) or (isinstance(value, str) and value.startswith("cuda"))
@@ -29,13 +32,16 @@ class Placed(TorchFunctionMode):
 
     def move(self, value: Any) -> Any:
         if isinstance(value, torch.Tensor) and value.device != self.device and value.dim() > 0:
-            return value.to(self.device)
+            return moved(value, self.device)
         return self.device if is_device(value) else value
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if func in (torch.Tensor.cuda, torch.Tensor.cpu):
             return self.move(args[0])
-        return func(*tree_map(self.move, args), **tree_map(self.move, kwargs or {}))
+        args, kwargs = tree_map(self.move, args), tree_map(self.move, kwargs or {})
+        if func is torch._scaled_mm and has_block_scales(args, kwargs):  # which few cards can run
+            return block_scaled_product(args, kwargs)
+        return func(*args, **kwargs)
 
 
 class Writes(TorchDispatchMode):  # type: ignore[misc, unused-ignore]

@@ -9,7 +9,14 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
 from ..api.judging import Referee
-from ..frameworks.arrays import converted_like, dtype_name, is_floating, is_tensor, library_of
+from ..frameworks.arrays import (
+    as_bytes,
+    converted_like,
+    dtype_name,
+    is_floating,
+    is_tensor,
+    library_of,
+)
 from .patterns import finite, lines_of
 
 Arrays = Mapping[str, Any]
@@ -38,7 +45,7 @@ def nudged(x: Any, direction: Callable[[Any, Any, int], Any]) -> Any:
 
 def answers_nearby(referee: Referee, positions: Collection[int]) -> Iterator[Arrays]:
     def flat(*arrays: Any) -> list[Any]:
-        return list(referee.function(*arrays).values())
+        return list(map(as_bytes, referee.function(*arrays).values()))
 
     for direction in DIRECTIONS:
         inputs = [

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..errors import Unsupported
-from ..frameworks.arrays import ELEMENT_BYTES, Buffer, buffer_of, view
+from ..frameworks.arrays import ELEMENT_BYTES, Buffer, as_bytes, buffer_of, view
 
 Manner = Mapping[str, Any]
 
@@ -81,7 +81,9 @@ class Rearranged:
         start += -start % 256 + (step if manner["name"] == "shifted" else 0)
         moved = {**buffer, "address": start, "strides": strides}
         once = (*(slice(None if stride else 1) for stride in strides), ...)
-        self.copy, self.original = (view(one, library, gpu)[once] for one in (moved, buffer))
+        self.copy, self.original = (
+            as_bytes(view(one, library, gpu))[once] for one in (moved, buffer)
+        )
         self.copy[...] = self.original
         self.array = view(moved, framework, gpu)
         if manner["name"] == "shifted" and framework == "torch":  # as a slice would tell it

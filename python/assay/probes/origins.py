@@ -10,6 +10,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from ..frameworks.arrays import copied
 from ..frameworks.torch_modes import storage_of
 from .traits import Provenance
 
@@ -81,7 +82,7 @@ def provenance_of(
         made = make()
     tensors = {name: x for name, x in made.items() if torch.is_tensor(x)}
     copies = {
-        name: x.detach().requires_grad_(x.requires_grad).clone() for name, x in tensors.items()
+        name: copied(x.detach().requires_grad_(x.requires_grad)) for name, x in tensors.items()
     }
     with Uses() as uses:
         reference({**made, **copies})

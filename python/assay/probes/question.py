@@ -8,9 +8,10 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ..api.block_outputs import with_zeros_like
 from ..api.judging import ANYTHING, Referee
 from ..api.references import UnjudgedError
-from ..frameworks.arrays import converted_like, dtype_name, is_floating, library_of
+from ..frameworks.arrays import PAIRS, as_bytes, converted_like, dtype_name, is_floating, library_of
 from . import kinks
 
 Arrays = Mapping[str, Any]
@@ -36,6 +37,7 @@ def ordinary_size(x: Any) -> float:
 
 def agree(got: Any, witness: Any) -> bool:
     """So closely that no error between them can be gross. Then nothing need be solved."""
+    got, witness = as_bytes(got), as_bytes(witness)
     if tuple(got.shape) != tuple(witness.shape):
         return False
     got = converted_like(got, witness)
@@ -77,11 +79,12 @@ class Question:
         self, referee: Referee, witness: Arrays, changed: Collection[int], keeps_nan: bool
     ) -> None:
         """`witness` is the reference's answer at its own types. `changed` are inputs' positions."""
-        self.referee, self.witness = referee, witness
+        self.referee, self.witness = referee, {name: as_bytes(x) for name, x in witness.items()}
         self.changed, self.keeps_nan = changed, keeps_nan
 
     def judge(self, outputs: Arrays, accuracy: str) -> str | None:
         """Why they are wrong; empty if they are not, and None if the probe is void."""
+        outputs = {name: as_bytes(x) for name, x in outputs.items()}
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # NumPy's, about what is not finite
             if all(agree(outputs[name], theirs) for name, theirs in self.witness.items()):
@@ -117,7 +120,10 @@ class Question:
             name = referee.names[part.position]
             if 0 in part.value.shape:
                 continue
-            got = converted_like(part.of(outputs[name]), part.value, "float64")
+            got = part.of(outputs[name])
+            if referee.dtypes.get(name) == PAIRS:
+                got = with_zeros_like(got, part.value)
+            got = converted_like(got, part.value, "float64")
             shares = self.shares(got, part, name, sizes[name] if gross else None)
             if name in free and part.position not in answer.tied:  # which knows its right indices
                 shares = library_of(got).where(converted_like(part.of(free[name]), got), 0, shares)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ..api.declarations import Domain
-from ..frameworks.arrays import INDICES, dtype_name, is_floating, library_of
+from ..frameworks.arrays import INDICES, as_bytes, dtype_name, is_floating, library_of
 from . import patterns
 from .patterns import lines_of
 
@@ -131,6 +131,7 @@ def traits_of(
     provenance: Provenance,
     constants: Collection[int] = (),
 ) -> dict[str, Traits]:
+    arrays = {name: as_bytes(x) for name, x in arrays.items()}
     extents = {extent for x in arrays.values() for extent in x.shape}
     filled = {name: x for name, x in arrays.items() if 0 not in x.shape}
     any_padded = any(patterns.is_padded(x) for x in filled.values() if dtype_name(x) in INDICES)

@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 from torch._decomp import decomposition_table
 
+from ..frameworks.block_scaled import in_plain_operations, is_block_scaled
 from . import layers, operations  # noqa: F401
 from .formats import is_narrow, working_type
 from .graph import NEAREST, Arguments, bind, is_random, name_of
@@ -26,6 +27,8 @@ SCALE_BLOCK = 128  # the elements that share a scale of _scaled_mm, along one di
 
 def expose(op: Any, args: Sequence[Any], kwargs: Arguments) -> Any:
     """Opens up operations whose schemas hide that they alias or change a tensor."""
+    if is_block_scaled(op, args, kwargs):
+        return in_plain_operations(op, args, kwargs)
     if op is aten.native_batch_norm.default and args[3] is not None and args[5]:
         return aten._native_batch_norm_legit(*args)
     if op is aten._thnn_fused_gru_cell.default:  # fake tensors cannot run it
@@ -130,7 +133,7 @@ def _product_plus(a: Arguments) -> Any:
 def _dequantised(x: Tensor, scale: Tensor) -> Tensor:
     """Along each dimension there is one scale, or one for each element, or for each block."""
     if scale.dtype != torch.float32 or (scale.dim() != 2 and scale.numel() > 1):
-        raise NoRule("no rule for _scaled_mm with packed or swizzled scales")
+        raise NoRule("no rule for _scaled_mm with such scales")
     for dim, (size, count) in enumerate(zip(x.shape, scale.shape, strict=False)):
         if count not in (1, size):
             if count != -(-size // SCALE_BLOCK):

@@ -48,4 +48,6 @@ def holds(wide: torch.dtype, dtype: torch.dtype) -> bool:
     if not dtype.is_floating_point:
         return bool(torch.iinfo(dtype).max <= 2 / torch.finfo(wide).eps)
     outer, inner = torch.finfo(wide), torch.finfo(dtype)
-    return bool(outer.eps <= inner.eps and outer.max >= inner.max and outer.tiny <= inner.tiny)
+    # The least e8m0 scale is a subnormal of float32.
+    least = 2 * inner.tiny if inner.eps == 1 and wide != dtype else inner.tiny
+    return bool(outer.eps <= inner.eps and outer.max >= inner.max and outer.tiny <= least)

@@ -10,6 +10,7 @@ import torch
 from .accuracy import HELD_TYPES
 from .formats import TF32_UNIT, holds, is_narrow, underflow, unit
 from .graph import PRODUCTS, RESHAPES, Graph, Node, Ref
+from .nibbles import decoded_refs, is_8_bits
 
 _MOVES = RESHAPES | {"permute", "expand", "slice", "select", "_to_copy"}
 _REPEATS = _MOVES | {"repeat", "index", "index_select", "gather", "reciprocal"}
@@ -44,7 +45,8 @@ def factors(node: Node) -> tuple[Ref, Ref]:
 
 
 def choose_multipliers(graph: Graph, accuracy: str) -> dict[Node, Multiplier]:
-    origins = _origins(graph)
+    decoded = decoded_refs(graph)
+    origins = _origins(graph, decoded)
     outputs = [ref.dtype for ref in graph.outputs if ref.dtype.is_floating_point]
     narrow_outputs = all(map(is_narrow, outputs))
     attention = _attention_products(graph)
@@ -56,6 +58,7 @@ def choose_multipliers(graph: Graph, accuracy: str) -> dict[Node, Multiplier]:
         operands, dtype = factors(node), node.outputs[0].dtype
         stored = [stored_as(ref) for ref in operands]
         quantised = [_quantised(ref).dtype for ref in operands]
+        packed = [_is_4_bits(ref, decoded) for ref in operands]
         # A reference widens 16-bit data to float32 where a kernel would not.
         narrow = [t for ref in operands for t in origins[ref] if is_narrow(t) and t.itemsize == 2]
         only_narrow = all(t.itemsize <= 2 for ref in operands for t in origins[ref])
@@ -69,6 +72,10 @@ def choose_multipliers(graph: Graph, accuracy: str) -> dict[Node, Multiplier]:
         elif not dtype.is_floating_point:
             chosen[node] = Multiplier("fp32", truncates=False)
         elif all(t.itemsize == 1 and is_narrow(t) for t in quantised):
+            chosen[node] = Multiplier("tensor8", truncates=True, drift=FP8_DRIFT)
+        elif all(packed):
+            chosen[node] = Multiplier("tensor4", truncates=True)
+        elif any(packed) and any(t.itemsize == 1 and is_narrow(t) for t in quantised):
             chosen[node] = Multiplier("tensor8", truncates=True, drift=FP8_DRIFT)
         elif all(ref.dtype.itemsize <= 2 for ref in stored):
             chosen[node] = Multiplier("tensor16", truncates=True)
@@ -92,7 +99,7 @@ def choose_multipliers(graph: Graph, accuracy: str) -> dict[Node, Multiplier]:
     return chosen
 
 
-def _origins(graph: Graph) -> dict[Ref, frozenset[torch.dtype]]:
+def _origins(graph: Graph, decoded: set[Ref]) -> dict[Ref, frozenset[torch.dtype]]:
     """The floating types of the data behind each tensor, since it was last stored narrow."""
     origins = {}
     for ref in graph.sources:
@@ -101,8 +108,10 @@ def _origins(graph: Graph) -> dict[Ref, frozenset[torch.dtype]]:
     for node in graph.nodes:
         # The type of a scale says nothing of the 8-bit data that it multiplies.
         scaled = _scaled(node)
-        behind = [scaled] if scaled and _is_8_bits(_quantised(scaled)) else node.operands
+        behind = [scaled] if scaled and is_8_bits(_quantised(scaled)) else node.operands
         inherited = frozenset().union(*(origins[ref] for ref in behind))
+        if decoded.intersection(node.outputs):  # nor does the type of a table
+            inherited = frozenset()
         for ref in node.outputs:
             origins[ref] = frozenset({ref.dtype}) if is_narrow(ref.dtype) else inherited
     return origins
@@ -119,11 +128,15 @@ def _quantised(ref: Ref) -> Ref:
         if node is None:
             break
         inner = node.args["self"] if node.name in _MOVES else _scaled(node)
-    return inner if inner and _is_8_bits(inner) else stored_as(ref)
+    return inner if inner and is_8_bits(inner) else stored_as(ref)
 
 
-def _is_8_bits(ref: Ref) -> bool:
-    return bool(ref.dtype.itemsize == 1 and ref.dtype != torch.bool)
+def _is_4_bits(ref: Ref, decoded: set[Ref]) -> bool:
+    """Whether `ref` is a scaled copy of such data."""
+    inner: Ref | None = ref
+    while inner is not None and inner not in decoded and inner.node is not None:
+        inner = inner.node.args["self"] if inner.node.name in _MOVES else _scaled(inner.node)
+    return inner in decoded
 
 
 def _scaled(node: Node) -> Ref | None:

@@ -18,6 +18,7 @@ from torch._subclasses.fake_tensor import (
 )
 from torch.utils._pytree import tree_leaves
 
+from ..frameworks.block_scaled import in_bytes
 from ..frameworks.torch_modes import plain_backends
 from . import attention, decompositions
 from .exactness import exact_refs
@@ -148,20 +149,23 @@ def _functional(graph: Graph) -> Graph:
 
 
 def _decomposed(graph: Graph) -> Graph:
+    """From here on, pairs of fp4 are bytes."""
     recorder = Recorder(decompositions.lower, graph.device)
+    sources = {ref: in_bytes(x) for ref, x in graph.sources.items()}
     with recorder.recording():
-        tensors = {ref: recorder.stand_in(x) for ref, x in graph.sources.items()}
+        tensors = {ref: recorder.stand_in(x) for ref, x in sources.items()}
         for node in graph.nodes:
             recorder.label = node.label
             if (product := attention.weights_gradient(node)) is not None:
                 result = attention.softmax_gradient(node, product, tensors, recorder.ref)
             else:
-                result = invoke(node.op, replace(node.args, Ref, tensors.__getitem__))
+                args = replace(node.args, torch.dtype, in_bytes)
+                result = invoke(node.op, replace(args, Ref, tensors.__getitem__))
             for ref, tensor in zip(node.results, leaves([result]), strict=False):
                 if ref is not None and tensor is not None:
                     # The type of a norm's statistics differs from one device to another. A layer
                     # norm's are in 16 bits only on the CPU, which is not for a kernel to copy.
                     wide = node.name == "native_layer_norm" and ref not in graph.outputs
-                    tensors[ref] = tensor if wide else tensor.to(ref.dtype)
+                    tensors[ref] = tensor if wide else tensor.to(in_bytes(ref.dtype))
         recorder.graph.outputs = [recorder.ref(tensors[ref]) for ref in graph.outputs]
     return recorder.graph

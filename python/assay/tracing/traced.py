@@ -69,7 +69,7 @@ class Traced:
         # These are known after one complete pass.
         self.statistical = False  # whether any element took less than twice the worst case
         self.bytes_moved = 0.0
-        self.flops: dict[str, float] = {}  # by unit: fp32, fp64, tf32, tensor16, tensor8
+        self.flops: dict[str, float] = {}  # by unit: fp32, fp64, tf32, tensor16, tensor8, tensor4
 
     @property
     def ties(self) -> dict[int, Tie]:
