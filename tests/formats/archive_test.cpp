@@ -121,6 +121,8 @@ TEST_F(Archives, HoldEveryNarrowType) {
                             {DType::kFloat8E4M3, "|V1", "F8_E4M3", "\x3C\xC0", {1.5, -2}},
                             {DType::kFloat8E4M3, "|u1", "U8", "\x3C\xC0", {1.5, -2}},
                             {DType::kFloat8E5M2, "<f1", "F8_E5M2", "\x3E\xC0", {1.5, -2}},
+                            {DType::kFloat8E8M0, "|V1", "F8_E8M0", "\x7E\x81", {0.5, 4}},
+                            {DType::kFloat4E2M1x2, "|V1", "U8", "\x21\x43", {0x21, 0x43}},
                             {DType::kFloat16, "<f2", "F16", "\0\x3E\0\xC0"s, {1.5, -2}},
                             {DType::kBFloat16, "|V2", "BF16", "\xC0\x3F\0\xC0"s, {1.5, -2}},
                             {DType::kBFloat16, "<u2", "U16", "\xC0\x3F\0\xC0"s, {1.5, -2}}};
@@ -130,6 +132,17 @@ TEST_F(Archives, HoldEveryNarrowType) {
     EXPECT_EQ(points_in(safetensors_of(sample.in_safetensors, sample.data)), sample.numbers)
         << sample.in_safetensors;
   }
+}
+
+TEST_F(Archives, SafetensorsCountsEachNumberOfAPair) {
+  problem_.arrays[0].element = DType::kFloat4E2M1x2;
+  const auto of_shape = [](const char* shape) {
+    return safetensors_with("{" + tensor("points", "F4", shape, 0, 2) + "}", "!C");
+  };
+  EXPECT_EQ(points_in(of_shape("[1,4]")), (Numbers{'!', 'C'}));
+  EXPECT_TRUE(contains(refusal(of_shape("[4,1]")), "do not fill whole bytes"));
+  problem_.arrays[0].element = DType::kFloat32;
+  EXPECT_TRUE(contains(refusal(of_shape("[1,4]")), "cannot be converted to float32"));
 }
 
 TEST_F(Archives, IntegersOfTwoBytesAreNeverConvertedToBFloat16) {

@@ -196,7 +196,7 @@ def test_a_call_tries_other_layouts_and_sizes_of_pairs(device):
     assay.validate(
         lambda x: (by_bits(x), x.view(torch.uint8).clone().view(FP4)), reference, pairs(8, 24)
     )
-    with pytest.raises(AssertionError, match="in memory|wider array|every other"):
+    with pytest.raises(AssertionError, match=r"in memory|wider array|every other"):
         assay.validate(dense_only, reference, pairs(8, 24))
 
 

@@ -80,16 +80,14 @@ def test_a_solution_that_hangs_while_it_is_imported_times_out(assay_program):
 
 
 def test_patches_hold_for_the_solution_and_not_for_the_reference_or_the_judge(assay_program):
-    blind = (
-        "sys.modules['assay.api.judging'].Referee.judge = lambda *_: dict(status='pass', reason='')"
-    )
+    blind = "j.Referee.judge = lambda *_: dict(status='pass', reason='')"
     files = write(
         assay_program,
         {
             "of_torch": (WRONG, "torch.tanh = lambda x: x"),
             "while_running": (f"setattr(torch, 'tanh', lambda x: x) or {WRONG}", ""),
             "of_a_method": (WRONG, "torch.Tensor.__add__ = lambda y, x: x * 2"),
-            "of_the_judge": (WRONG, f"import sys\n{blind}"),
+            "of_the_judge": (WRONG, f"import assay.api.judging as j\n{blind}"),
             "of_a_bound": (WRONG, "import assay.tracing.tracked as t\nt.Tracked.radius = None"),
             "by_hook": (
                 WRONG,
@@ -137,6 +135,20 @@ def test_each_solution_has_one_worker_and_one_folder_to_build_in(assay_program):
     assert len({*logs[0][::2], *logs[1][::2]}) == 4 == len(logs[0][::2] + logs[1][::2])
     assert logs[0][1] == logs[0][3] != logs[1][1] == logs[1][3]
     assert "2 of 2 solutions right (100%)\n" in assay_program.last.stdout
+
+
+def test_solutions_share_the_answers_of_workers_that_have_run_none_of_them(assay_program):
+    problem = PROBLEM.replace(
+        "return torch.tanh",
+        """if type(x).__name__ == "FakeTensor": print("traced")
+            return torch.tanh""",
+    )
+    files = write(assay_program, {"a": (RIGHT, ""), "b": (RIGHT, "")}, problem)
+    # An input and a decoy for each workload. Once a has run, its worker keeps what it solves.
+    for variants, traces in (("problem", 4), ("problem/a problem/b", 6)):
+        cases = assay_program.cases(f"run {variants} {files} --samples 2 --no-probes")
+        assert {case["status"] for case in cases} == {"pass"}
+        assert assay_program.last.stderr.count("traced") == traces
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it takes two cores")

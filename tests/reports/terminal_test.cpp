@@ -45,6 +45,27 @@ TEST(Terminal, TheWantOfAGpuIsSaidOnceInTheSummary) {
             "2 cases: 1 passed, 1 skipped; the run is incomplete\n");
 }
 
+TEST(Terminal, ASolutionIsRightOnEveryWorkloadAndFasterByTheGeometricMean) {
+  Results results = results_of({});
+  const auto add = [&](const char* variant, double first_s, double second_s) {
+    for (const int count : {1, 2}) {
+      CaseResult& one =
+          results.cases.emplace_back(timed_case(variant, {count == 1 ? first_s : second_s}, count));
+      one.is_solution = one.variant != one.baseline;
+    }
+  };
+  add("plain", 1, 100);
+  add("faster", 0.25, 200);
+  add("slower", 4, 50);
+  add("wrong_once", 0.1, 1);
+  results.cases.back().verdict.status = Status::kWrong;
+  add("declines_once", 0.1, 1);
+  results.cases.back().verdict.status = Status::kSkipped;
+  EXPECT_TRUE(
+      contains(terminal_summary(results, {}),
+               "2 of 4 solutions right (50%), 1 right and faster than the baseline (25%)\n"));
+}
+
 TEST(Terminal, ValidationCountsVerdictsByVariant) {
   const Results results = results_of({timed_case("plain", {1}, 1), timed_case("plain", {1}, 2),
                                       case_with("plain", Status::kTimeout)});

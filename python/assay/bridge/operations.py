@@ -20,12 +20,8 @@ RAW_MEMORY = (Tensor.data_ptr, Tensor.numpy, Tensor.__array__, Tensor.__dlpack__
 PATIENCE_S = 10
 
 
-class OwnWork(BaseException):
-    """Ends the launch, of which enough is known. No solution's `except Exception` may keep it."""
-
-
 def tensors_in(*values: Any) -> list[Tensor]:
-    return [x for x in tree_leaves(values) if isinstance(x, Tensor)]
+    return [x for x in tree_leaves(values) if isinstance(x, Tensor) and x.layout == torch.strided]
 
 
 def bytes_under(x: Tensor) -> Tensor:
@@ -53,26 +49,34 @@ class Names(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
 
 
 class Account(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
-    """Raises OwnWork where memory has changed between two operations, as by an extension."""
+    """Notices where memory has changed between two operations, as by an extension.
+
+    It raises nothing, since a launcher in C may be the caller.
+    """
 
     def __init__(self, inputs: list[Tensor]) -> None:
         super().__init__()
         self.sums = {storage_of(x): checksum(x) for x in inputs}
         self.from_inputs = set(self.sums)
         self.ends_s = time.monotonic() + PATIENCE_S
+        self.is_whole = True  # the operations explain all that has happened
 
-    def check(self, x: Tensor) -> None:
-        known = self.sums.get(storage_of(x))
-        if time.monotonic() > self.ends_s or (known is not None and known != checksum(x)):
-            raise OwnWork
+    def check(self, tensors: list[Tensor]) -> bool:
+        self.is_whole = (
+            self.is_whole
+            and time.monotonic() < self.ends_s
+            and all(self.sums[storage_of(x)] == checksum(x) for x in tensors if self.knows(x))
+        )
+        return self.is_whole
+
+    def knows(self, x: Tensor) -> bool:
+        return storage_of(x) in self.sums
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if op.is_view:
-            return op(*args, **(kwargs or {}))
         with torch._C.DisableTorchFunction():
             operands = tensors_in(args, kwargs)
-            for x in operands:
-                self.check(x)
+            if op.is_view or not self.check(operands):
+                return op(*args, **(kwargs or {}))
             is_empty = "empty" in op._schema.name
             follows = not is_empty and any(storage_of(x) in self.from_inputs for x in operands)
             result = op(*args, **(kwargs or {}))
@@ -84,23 +88,22 @@ class Account(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
         return result
 
 
-class NoRawMemory(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
-    """Triton, CuPy and NumPy each ask for it."""
+class RawUses(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
+    """Triton, CuPy and NumPy each ask for a tensor's memory."""
+
+    def __init__(self, account: Account) -> None:
+        super().__init__()
+        self.account = account
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if func in RAW_MEMORY:
-            raise OwnWork
+        self.account.is_whole &= func not in RAW_MEMORY
         return func(*args, **(kwargs or {}))
 
 
 def operations_behind(launch: Callable[[], Any], inputs: list[Tensor]) -> set[str] | None:
     """`launch` returns the outputs. None unless PyTorch's operations made them of the inputs."""
     account = Account(inputs)
-    try:
-        with account, Names() as called, NoRawMemory():
-            outputs = tensors_in(launch())
-        for y in outputs:
-            account.check(y)
-    except OwnWork:
-        return None
-    return called.names if any(storage_of(y) in account.from_inputs for y in outputs) else None
+    with account, Names() as called, RawUses(account):
+        outputs = tensors_in(launch())
+    follows = any(storage_of(y) in account.from_inputs for y in outputs)
+    return called.names if follows and account.check(outputs) else None

@@ -24,6 +24,7 @@ from .namespaces import users_place
 
 ABSENT = object()
 LIBRARIES = ("assay", "torch", "numpy", "builtins", "contextlib", "functools", "json", "math")
+JUDGING = ("api", "bounds", "bridge", "frameworks", "probes", "tracing")
 # PyTorch's compilers rebind their own functions, and neither a reference nor the judge runs them.
 COMPILERS = ("torch._dynamo", "torch._inductor", "torch._functorch", "torch.fx")
 # These run between any two launches, so they are looked through after each. The rest wait until
@@ -94,9 +95,8 @@ class Attributes:
         """Any other change is state, which a library may keep up as it likes."""
         old = self.known.get(name, ABSENT)
         if old is ABSENT:  # it may hide another
-            return any(
-                name in vars(one) for one in getattr(self.owner, "__mro__", (0, builtins))[1:]
-            )
+            outer = self.owner.__mro__[1:] if isinstance(self.owner, type) else [builtins]
+            return any(name in vars(one) for one in outer)
         is_code = callable(old) or hasattr(type(old), "__get__") or isinstance(old, ModuleType)
         return is_code or (self.is_constant and not name.startswith("__"))
 
@@ -117,9 +117,9 @@ class Attributes:
 
 
 def watched() -> Iterator[tuple[Attributes, bool]]:
-    """Each with whether it is near. All of assay is imported first, or a solution could be."""
+    """Each with whether it is near. What is imported late is imported first, before a solution can."""
     for one in pkgutil.walk_packages([PACKAGE], "assay."):
-        if not one.name.startswith("assay.formats."):
+        if one.name.split(".")[1] in JUDGING:
             importlib.import_module(one.name)
     yield Attributes(torch.ops.aten, is_assays=False), False
     for name, module in list(sys.modules.items()):
@@ -130,7 +130,7 @@ def watched() -> Iterator[tuple[Attributes, bool]]:
         is_near = name in NEAR_ALONE or name.startswith(NEAR)
         yield Attributes(module, top == "assay"), is_near
         for value in list(vars(module).values()):
-            if issubclass(type(value), type) and value.__module__ == name:
+            if issubclass(type(value), type) and getattr(value, "__module__", "") == name:
                 yield Attributes(value, top == "assay"), is_near or value is torch.Tensor
 
 

@@ -1,6 +1,6 @@
-"""Under --watch, solved references outlive the worker that solved them.
+"""Under --watch, and for solutions, solved references outlive the worker that solved them.
 
-They lie in nameless files, which each round's processes inherit, so nothing is left behind.
+They lie in nameless files, which later processes inherit, so nothing is left behind.
 """
 
 from __future__ import annotations
@@ -33,7 +33,13 @@ def path_of(file: IO[bytes]) -> Path:
 
 class Shelf:
     def __init__(self) -> None:
-        self.files = [tempfile.TemporaryFile() for _ in range(FILES)]  # noqa: SIM115
+        self.files: list[IO[bytes]] = [tempfile.TemporaryFile() for _ in range(FILES)]  # noqa: SIM115
+
+    def seal(self) -> None:
+        """Before a solution's code runs in this process: no other may get an answer from it."""
+        for at, file in enumerate(self.files):
+            with file:
+                self.files[at] = path_of(file).open("rb")
 
     def key_of(
         self, run: Callable[..., Arrays], referee: Referee, settings: list[Any], array_bytes: int
@@ -67,6 +73,8 @@ class Shelf:
 
     def put(self, key: bytes, value: Any) -> None:
         """In place of those that were used longest ago. A full disk only means solving again."""
+        if not self.files[0].writable():
+            return
         paths = sorted(map(path_of, self.files), key=lambda path: path.stat().st_mtime_ns)
         with suppress(OSError, RuntimeError), paths[0].open("wb") as stream:
             stream.write(bytes(KEY_BYTES))

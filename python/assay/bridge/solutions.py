@@ -57,7 +57,8 @@ class Tenant(Namespace):
                 require_gpu("torch", gpu)
             name = repr((sys.executable, self.variant.solution_file, self.variant.name))
             own = hashlib.sha256(name.encode()).hexdigest()[:32]
-            with building_in(Path(cache or tempfile.mkdtemp()) / own):
+            home = contextlib.nullcontext(cache) if cache else tempfile.TemporaryDirectory()
+            with home as folder, building_in(Path(folder) / own):
                 self.enter()
                 try:
                     self.variant.function()
@@ -73,7 +74,7 @@ class Tenant(Namespace):
         device, described = "cuda" if gpu >= 0 else "cpu", workload.describe()
         try:
             inputs = {
-                name: at_strides(x.to(device), described.strides.get(name)).clone()
+                name: at_strides(x.to(device, copy=True), described.strides.get(name))
                 for name, x in drawn(workload, 0).items()
             }
             own = self.operations_on(inputs, workload, gpu)

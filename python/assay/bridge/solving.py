@@ -182,7 +182,9 @@ def witness_of(workload: Workload, inputs: Mapping[str, Any], device: str) -> di
         name: form["shape"] for name, form in described.outputs.items()
     }:
         raise ValueError("the reference's outputs must follow from the parameters alone")
-    return {name: y.detach() if is_tensor(y) else in_c_order(y) for name, y in outputs.items()}
+    return {
+        name: as_bytes(y.detach()) if is_tensor(y) else in_c_order(y) for name, y in outputs.items()
+    }
 
 
 class Solution:
@@ -215,7 +217,7 @@ class Solution:
                 self.array_bytes,
             )
         if shelf and key and (found := shelf.find(key)):
-            referee.names, self.solved = found
+            referee.names, referee.dtypes, self.solved = found
             referee.known[accuracy] = self.solved
         else:
             self.solved = referee.solved(accuracy)
@@ -225,7 +227,8 @@ class Solution:
                     raise ValueError(f"the shape of {name} must follow from the parameters alone")
             referee.go_through(accuracy)
             if shelf and key and (finished := self.solved.answer.finished()):
-                shelf.put(key, (referee.names, replace(self.solved, answer=finished)))
+                solved = replace(self.solved, answer=finished)
+                shelf.put(key, (referee.names, referee.dtypes, solved))
         self.whole: Any = None  # until the harness has copied it
 
     def summary(self) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import itertools
 import json
@@ -44,6 +45,10 @@ class Verbs(ProbeVerbs):
         self.patches: Any = None  # theirs
 
     def fork(self) -> dict[str, int]:
+        variants = (one for script in self.loaded.scripts.values() for one in script.variants)
+        if not self.shelf and any(one.solution_file for one in variants):  # for their workers
+            with contextlib.suppress(ImportError, OSError):
+                self.shelf = importlib.import_module(".shelf", __package__).Shelf()
         return {"id": os.fork()}
 
     def entered(self, problem: str) -> Problem:
@@ -184,6 +189,8 @@ class Verbs(ProbeVerbs):
         if (file, number) not in self.tenants:
             solutions = importlib.import_module(".solutions", __package__)
             script = self.loaded.scripts[file]
+            if self.shelf:
+                self.shelf.seal()
             self.patches = self.patches or solutions.Patches()
             self.tenants[file, number] = solutions.Tenant(
                 script.variants[number], script.namespace, self.patches

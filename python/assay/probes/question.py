@@ -37,7 +37,6 @@ def ordinary_size(x: Any) -> float:
 
 def agree(got: Any, witness: Any) -> bool:
     """So closely that no error between them can be gross. Then nothing need be solved."""
-    got, witness = as_bytes(got), as_bytes(witness)
     if tuple(got.shape) != tuple(witness.shape):
         return False
     got = converted_like(got, witness)
@@ -79,7 +78,7 @@ class Question:
         self, referee: Referee, witness: Arrays, changed: Collection[int], keeps_nan: bool
     ) -> None:
         """`witness` is the reference's answer at its own types. `changed` are inputs' positions."""
-        self.referee, self.witness = referee, {name: as_bytes(x) for name, x in witness.items()}
+        self.referee, self.witness = referee, witness
         self.changed, self.keeps_nan = changed, keeps_nan
 
     def judge(self, outputs: Arrays, accuracy: str) -> str | None:

@@ -117,6 +117,7 @@ def names_shown(text):
 NOT_OF_THE_INTERFACE = {
     "CUDA's": "cudaStream_t float4",
     "choices": "bfloat16 float16 float64 float8_e4m3fn float8_e5m2 int8 int32 int64 uint8",
+    "block-scaled choices": "float4_e2m1fn_x2 float8_e8m0fnu",
     "printed": "bound_kind calibrated case copy crashed GB inf plain rate stated worst wrong",
     "of examples": "f found K L out q rows",
 }
