@@ -135,10 +135,10 @@ TEST(BlockScaledTypes, AreJudgedByTheirNumbers) {
                         }};
   const Workload workload{&problem};
   const Expected expected = solve_workload(workload);
-  const auto judged = [&](Float4E2M1x2 pair, double first, double second) {
+  const auto judged = [&](Float4E2M1x2 pair, double sure, double halfway) {
     Arrays outputs;
     outputs["q"] = Array::of<Float4E2M1x2>({1}, {pair});
-    outputs["s"] = Array::of<Float8E8M0>({2}, {Float8E8M0(first), Float8E8M0(second)});
+    outputs["s"] = Array::of<Float8E8M0>({2}, {Float8E8M0(sure), Float8E8M0(halfway)});
     return judge_outputs(workload, expected, outputs);
   };
   EXPECT_EQ(judged({0, 1.5}, 4, 4).status, Status::kPass);

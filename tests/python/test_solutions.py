@@ -186,6 +186,38 @@ def test_a_solution_that_only_calls_the_references_operations_is_marked(assay_pr
     assert "2 of the right ones only call the reference's operations" in assay_program.last.stdout
 
 
+@pytest.mark.gpu
+def test_on_a_gpu_triton_is_a_kernel_of_its_own_and_a_fault_costs_one_case(assay_program):
+    pytest.importorskip("triton")
+    kernel = """
+        import triton, triton.language as tl
+
+        @triton.jit
+        def add(y, x, count, far):
+            at = tl.program_id(0) * 64 + tl.arange(0, 64)
+            total = tl.load(y + at, at < count) + tl.load(x + at, at < count)
+            tl.store(y + at + far, total, at < count)
+
+        def added(y, x, far):
+            add[(triton.cdiv(x.numel(), 64),)](y, x, x.numel(), far)
+            return y
+    """
+    files = write(
+        assay_program,
+        {
+            "faults": ("added(x.tanh(), x, 2**40)", kernel),
+            "own": ("added(x.tanh(), x, 0)", kernel),
+            "copied": (RIGHT, "torch.set_default_device('cuda')"),
+        },
+    )
+    found = assay_program.expect(
+        f"run {files} --require-gpu --samples 2 --no-probes",
+        {"faults": ("crashed", ""), "own": ("pass", ""), "copied": ("pass", "")},
+    )
+    marks = [found[name].get("only_reference_operations") for name in ("own", "copied")]
+    assert marks == [None, True]
+
+
 def test_a_mistake_in_what_a_solution_declares_is_its_own(assay_program):
     files = write(
         assay_program,

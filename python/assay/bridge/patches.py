@@ -117,7 +117,7 @@ class Attributes:
 
 
 def watched() -> Iterator[tuple[Attributes, bool]]:
-    """Each with whether it is near. What is imported late is imported first, before a solution can."""
+    """Each with whether it is near. What assay imports late must be there before a solution."""
     for one in pkgutil.walk_packages([PACKAGE], "assay."):
         if one.name.split(".")[1] in JUDGING:
             importlib.import_module(one.name)
