@@ -52,10 +52,12 @@ def test_a_solution_that_cannot_be_loaded_or_run_costs_only_its_own_case(assay_p
             "right": (RIGHT, ""),
         },
     )
+    assay_program.write("empty.py", "")
     assay_program.expect(
-        f"run {files} {QUICKLY}",
+        f"run {files} --with empty.py {QUICKLY}",
         {
             "Model": ("pass", ""),
+            "empty": ("crashed", "it defines no ModelNew"),
             "cut_short": ("crashed", "SyntaxError"),
             "lacks": ("crashed", "No module named 'no_such_module'"),
             "aborts": ("crashed", "while loading"),
@@ -68,7 +70,7 @@ def test_a_solution_that_cannot_be_loaded_or_run_costs_only_its_own_case(assay_p
         },
     )
     assert assay_program.last.returncode == 1
-    assert "1 of 9 solutions right (11%)" in assay_program.last.stdout
+    assert "1 of 10 solutions right (10%)" in assay_program.last.stdout
 
 
 def test_a_solution_that_hangs_while_it_is_imported_times_out(assay_program):

@@ -176,7 +176,9 @@ class ModelProblem(Problem):
             accuracy, assumes = options_in(attributes_in(path))
 
         def load() -> Callable[..., Any]:
-            model_class = imported().ModelNew
+            model_class = getattr(imported(), "ModelNew", None)
+            if model_class is None:
+                raise UsageError("it defines no ModelNew")
             given = {key: getattr(model_class, key) for key in OPTIONS if hasattr(model_class, key)}
             if options_in(given) != (accuracy, assumes):
                 raise UsageError(

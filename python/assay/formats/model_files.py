@@ -38,6 +38,8 @@ def solutions_among(files: Iterable[str]) -> set[str]:
     problems = {file for file in names if {"Model", "get_inputs"} <= names[file]}
     solutions = {file for file in names if "ModelNew" in names[file]}
     broken = parsed.keys() - names.keys() if problems else set()
+    if problems and solutions:  # among those, one that lacks ModelNew is a failed attempt
+        broken |= {file for file in names.keys() - problems - solutions if b"assay" not in texts[file]}
     # A solution may keep its own copy of the Model that another file has given.
     return (solutions if problems - solutions else solutions - problems) | broken
 
