@@ -28,7 +28,7 @@ std::string unit_title(const std::string& unit) {
                                                          {"tf32", "TF32"},
                                                          {"tensor16", "16-bit tensor"},
                                                          {"tensor8", "8-bit tensor"},
-{"tensor4", "4-bit tensor"}};
+                                                         {"tensor4", "4-bit tensor"}};
   return titles.contains(unit) ? titles.at(unit) : unit;
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <numeric>
 #include <utility>
 
 #include "assay/error.hpp"
@@ -24,6 +23,11 @@ void show(const Doing& doing, Progress& progress, WallTime& wall_time) {
   const std::string who = doing.variant.name.empty() ? "" : doing.variant.shown() + ": ";
   progress.detail(doing.activity == Activity::kSampling ? "timing" : who + doing.text);
   progress.tick();
+}
+
+void follow(const Message& message, Context& context, Progress& progress, WallTime& wall_time) {
+  if (const auto* read = std::get_if<FileRead>(&message)) note_file_read(read->path, context);
+  if (const auto* doing = std::get_if<Doing>(&message)) show(*doing, progress, wall_time);
 }
 
 std::string why_too_large(const std::vector<CaseResult>& cases) {
@@ -115,46 +119,33 @@ void Session::run(Plan plan, Job job, const Onlooker& after_each, const Onlooker
   std::ranges::transform(turns, costs.begin(), cost_of, &Turn::part);
   Progress progress(costs);
   WallTime wall_time;
-  const auto hears = [&](const Message& message) {
-    if (const auto* read = std::get_if<FileRead>(&message))
-      note_file_read(read->path, results.context);
-    if (const auto* doing = std::get_if<Doing>(&message)) show(*doing, progress, wall_time);
+  const Listener listener{
+      [&](const Message& message) { follow(message, results.context, progress, wall_time); },
+      [&] { progress.tick(); }};
+  Gathering gathering(plan, results.cases);
+  const auto tell = [&job](const Onlooker& onlooker, std::span<const CaseResult> cases) {
+    if (onlooker && !cases.empty()) onlooker(cases, job);
   };
-  // The cases of a workload stay side by side, in whichever turns they run.
-  const std::ptrdiff_t earlier = std::ssize(results.cases);
-  std::vector<std::ptrdiff_t> counts(plan.size());
-  const auto kept_of = [&](std::size_t workload) {
-    const std::ptrdiff_t first = std::accumulate(counts.data(), &counts[workload], earlier);
-    return std::span(results.cases).subspan(first, counts[workload]);
-  };
-  const auto is_whole = [&](std::size_t i) { return counts[i] == std::ssize(plan[i].cases); };
   const auto keep = [&](const Turn& turn, std::vector<CaseResult>& done) {
     progress.clear();
     wall_time.begin(std::nullopt);
     if (job.task == Task::kTime) results.context.details["wall_time"] = wall_time.text();
     if (const std::string why = why_too_large(done); turn.part.user_sized && !why.empty())
       too_large_ = why;
-    if (done.empty()) return;
     for (CaseResult& result : done) write_repeating_script(results.context, result);
-    counts[turn.workload] += std::ssize(done);
-    const std::ptrdiff_t end = std::accumulate(counts.data(), &counts[turn.workload] + 1, earlier);
-    results.cases.insert(results.cases.begin() + (end - std::ssize(done)), done.begin(),
-                         done.end());
-    const auto latest = kept_of(turn.workload).last(done.size());
-    if (done.size() == turn.part.cases.size()) fail_hopeless_tunings(latest, results.cases);
-    if (after_turn) after_turn(latest, job);
-    if (after_each && is_whole(turn.workload)) after_each(kept_of(turn.workload), job);
+    const std::span<CaseResult> latest = gathering.add(turn.workload, done);
+    if (latest.size() == turn.part.cases.size()) fail_hopeless_tunings(latest, results.cases);
+    tell(after_turn, latest);
+    if (gathering.is_whole(turn.workload)) tell(after_each, gathering.of(turn.workload));
   };
   for (const Turn& turn : turns) {
-    progress.step(turn.solution.empty() ? turn.part.name() : turn.solution + " " + turn.part.key);
+    progress.step(turn.name());
     std::vector<CaseResult> done;
     try {
-      take(turn, job, done, {hears, [&] { progress.tick(); }});
+      take(turn, job, done, listener);
     } catch (...) {
       keep(turn, done);
-      for (std::size_t i = 0; after_each && i < plan.size(); ++i) {
-        if (counts[i] > 0 && !is_whole(i)) after_each(kept_of(i), job);
-      }
+      for (const std::span<CaseResult> cases : gathering.cut_short()) tell(after_each, cases);
       throw;
     }
     keep(turn, done);

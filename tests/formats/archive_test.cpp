@@ -122,7 +122,7 @@ TEST_F(Archives, HoldEveryNarrowType) {
                             {DType::kFloat8E4M3, "|u1", "U8", "\x3C\xC0", {1.5, -2}},
                             {DType::kFloat8E5M2, "<f1", "F8_E5M2", "\x3E\xC0", {1.5, -2}},
                             {DType::kFloat8E8M0, "|V1", "F8_E8M0", "\x7E\x81", {0.5, 4}},
-                            {DType::kFloat4E2M1x2, "|V1", "U8", "\x21\x43", {0x21, 0x43}},
+                            {DType::kFloat4E2M1x2, "|V1", "U8", "\x21\xC3", {0x21, 0xC3}},
                             {DType::kFloat16, "<f2", "F16", "\0\x3E\0\xC0"s, {1.5, -2}},
                             {DType::kBFloat16, "|V2", "BF16", "\xC0\x3F\0\xC0"s, {1.5, -2}},
                             {DType::kBFloat16, "<u2", "U16", "\xC0\x3F\0\xC0"s, {1.5, -2}}};

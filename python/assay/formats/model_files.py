@@ -39,7 +39,9 @@ def solutions_among(files: Iterable[str]) -> set[str]:
     solutions = {file for file in names if "ModelNew" in names[file]}
     broken = parsed.keys() - names.keys() if problems else set()
     if problems and solutions:  # among those, one that lacks ModelNew is a failed attempt
-        broken |= {file for file in names.keys() - problems - solutions if b"assay" not in texts[file]}
+        broken |= {
+            file for file in names.keys() - problems - solutions if b"assay" not in texts[file]
+        }
     # A solution may keep its own copy of the Model that another file has given.
     return (solutions if problems - solutions else solutions - problems) | broken
 
