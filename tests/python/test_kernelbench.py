@@ -117,3 +117,10 @@ def test_constant_weights_vary_alike_whatever_the_default_device():
 def test_a_solution_alone_asks_for_its_problem(assay_program):
     assay_program.write("right.py", SOLUTION)
     assert "needs one --with file that defines Model" in assay_program("run --with right.py").stderr
+
+
+def test_weights_are_drawn_only_for_the_sizes_that_run(assay_program):
+    huge = PROBLEM.replace("features, hidden = 24, 8", "features, hidden = 1048576, 1048576")
+    assay_program.write("problem.py", huge)
+    words = "run --with problem.py --set features=24 --set hidden=8 --samples 1 --no-probes"
+    assay_program.expect(words, {"Model": ("pass", "")})

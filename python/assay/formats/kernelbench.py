@@ -125,19 +125,18 @@ class ModelProblem(Problem):
         original = copy.deepcopy(self.as_drawn[1])
         model = made(model_class) if model_class else original
         settle_weights(original, model if model_class else None)
-        for layer in model.modules():
-            if "Dropout" in type(layer).__name__:
-                layer.eval()
-        return model.to(device, params["dtype"])
+        return without_dropout(model).to(device, params["dtype"])
 
     def reference_for(self, params: Mapping[str, Any]) -> Callable[..., Any]:
-        # It is built for real, also where the caller only wants shapes or a trace.
-        if self.last_model is None or self.last_model[0] != without(params, "init"):
-            with (
-                torch._C.DisableTorchFunction(),
-                torch.utils._python_dispatch._disable_current_modes(),
-            ):
-                self.last_model = without(params, "init"), self.build(None, params, "cpu")
+        with torch.utils._python_dispatch._disable_current_modes():
+            if torch.empty(0).is_meta:  # only shapes are wanted, and weights may take gigabytes
+                scope = self.scope(params)
+                model = scope["Model"](*scope["get_init_inputs"]()).requires_grad_(False)
+                return functools.partial(run_model, without_dropout(model).to(params["dtype"]))
+            # It is built for real, also within a trace.
+            if self.last_model is None or self.last_model[0] != without(params, "init"):
+                with torch._C.DisableTorchFunction():
+                    self.last_model = without(params, "init"), self.build(None, params, "cpu")
         return functools.partial(run_model, self.last_model[1])
 
     def preparing(self, model_class: Any, device: str) -> Callable[..., Any]:
@@ -207,6 +206,13 @@ def options_in(attributes: Mapping[str, Any]) -> tuple[str, list[str]]:
 
 def without(params: Mapping[str, Any], *names: str) -> dict[str, Any]:
     return {name: value for name, value in params.items() if name not in names}
+
+
+def without_dropout(model: Any) -> Any:
+    for layer in model.modules():
+        if "Dropout" in type(layer).__name__:
+            layer.eval()
+    return model
 
 
 def run_model(model: Any, *inputs: Any) -> Any:
