@@ -38,6 +38,8 @@ class Placed(TorchFunctionMode):
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if func in (torch.Tensor.cuda, torch.Tensor.cpu):
             return self.move(args[0])
+        if func is torch.Tensor.numpy and args[0].is_cuda:  # its .cpu() has left it there
+            return func(args[0].cpu(), **(kwargs or {}))
         args, kwargs = tree_map(self.move, args), tree_map(self.move, kwargs or {})
         if func is torch._scaled_mm and has_block_scales(args, kwargs):  # which few cards can run
             return block_scaled_product(args, kwargs)
