@@ -1,6 +1,7 @@
 // The problems and variants that this process knows, in the order in which they registered.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <optional>
 #include <string>
@@ -26,6 +27,9 @@ struct RegisteredVariant : KnownVariant {
   Version version = Version::kBoth;
   bool is_python = false;
   std::optional<Solution> solution;
+  // Of a solution in another project's files: the names of its definition and of itself there, and
+  // its workload's record. They are empty for a workload that the files do not list.
+  std::function<std::array<std::string, 3>(const Params&)> origin;
 
   VariantId id() const { return {name, tuning, version}; }
   // Empty if it takes the workload.
@@ -49,6 +53,7 @@ struct Solver {
 
 // Names in the evidence of a Solver's answer.
 constexpr const char* kSolvedOnGpu = "solved on the GPU";
+constexpr const char* kHasOwnCheck = "has its own check";  // whose resolution nobody knows
 constexpr const char* kResolutionOf = "resolution of ";  // and an output's name
 
 struct RegisteredProblem {

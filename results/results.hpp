@@ -110,6 +110,9 @@ enum class Mishap : std::uint8_t {
   kOutOfMemory,
   kRefusedLaunch,       // it asked more of the GPU than that has
   kStoppedFromOutside,  // a user, a scheduler or the system ended its worker
+  kWrongShape,          // of an array that it returned
+  kWrongType,
+  kDidNotLoad,  // a solution failed to compile, or to be imported
 };
 
 // How a variant stands with one family of probes.
@@ -119,6 +122,13 @@ struct FamilyResult {
   std::int64_t refused = 0;
   // The assumption, or the first failure or refusal, or why a probe was not tried.
   std::string note;
+};
+
+// What another project's files call a case. All are empty for a case that they do not have.
+struct Origin {
+  std::string definition;
+  std::string solution;
+  std::string workload;  // its record, as JSON text
 };
 
 struct CaseResult {
@@ -181,6 +191,7 @@ struct CaseResult {
 
   bool is_solution = false;  // to another project's problem: its code is loaded late, and apart
   bool only_reference_operations = false;  // of a solution: it called nothing else
+  Origin origin;
 
   VariantId variant_id() const {
     const std::size_t suffix = tuning.empty() ? 0 : tuning.size() + 2;

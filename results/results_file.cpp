@@ -65,6 +65,12 @@ static void fields(auto& io, Is<FamilyResult> auto& family) {
   io.sparse("note", family.note);
 }
 
+static void fields(auto& io, Is<Origin> auto& origin) {
+  io.sparse("definition", origin.definition);
+  io.sparse("solution", origin.solution);
+  io.sparse("workload", origin.workload);
+}
+
 static void fields(auto& io, Is<OutputSums> auto& sums) {
   io.stated("elements", sums.elements);
   io.sparse("positive", sums.positive);
@@ -163,7 +169,9 @@ static void fields(FieldWriter& io, const Figures& figures) {
 namespace {
 
 // In the order of their enumerations.
-constexpr std::array kMishapNames{"", "out_of_memory", "refused_launch", "stopped_from_outside"};
+constexpr std::array kMishapNames{
+    "",           "out_of_memory", "refused_launch", "stopped_from_outside", "wrong_shape",
+    "wrong_type", "did_not_load"};
 constexpr std::array kVersionNames{"", "old", "new"};
 
 void verdict_fields(auto& io, Is<CaseResult> auto& result) {
@@ -199,6 +207,7 @@ void description_fields(auto& io, Is<CaseResult> auto& result) {
   io.stated("seed", result.seed);
   io.sparse("input", result.input);
   io.sparse("input_digest", result.input_digest);
+  io.sparse("origin", result.origin);
   io.sparse("saved_to", result.saved_to);
   io.sparse("saved_probe", result.saved_probe);
   io.sparse("probes", result.probes);

@@ -56,8 +56,9 @@ struct Loading {
 void pass_sentence(Plan& plan, const CaseResult& solution, const Verdict& verdict) {
   for (PlannedWorkload& planned : plan) {
     for (CaseResult& one : planned.cases) {
-      if (is_same_variant(one, solution) && one.verdict.status == Status::kPass)
-        one.verdict = verdict;
+      if (!is_same_variant(one, solution) || one.verdict.status != Status::kPass) continue;
+      one.verdict = verdict;
+      if (verdict.status == Status::kCrashed) one.mishap = Mishap::kDidNotLoad;
     }
   }
 }

@@ -34,6 +34,8 @@ Workload workload_for_solver(const Problem& problem, const Params& params, std::
 CaseResult describe_case(const Problem& problem, const RegisteredVariant& variant,
                          const Params& params) {
   const std::string id = case_id(problem, variant.id().shown(), params);
+  const auto [definition, solution, workload] =
+      variant.origin ? variant.origin(params) : std::array<std::string, 3>();
   return {.id = id,
           .problem = problem.name,
           .variant = variant.id().shown(),
@@ -45,7 +47,8 @@ CaseResult describe_case(const Problem& problem, const RegisteredVariant& varian
           .nvtx_range = nvtx_name(id) + (variant.version == Version::kOld ? "_old" : ""),
           .tuning = variant.tuning,
           .version = variant.version,
-          .is_solution = variant.solution.has_value()};
+          .is_solution = variant.solution.has_value(),
+          .origin = {definition, solution, workload}};
 }
 
 }  // namespace assay

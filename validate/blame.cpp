@@ -26,6 +26,10 @@ Blame blame_for_exception(std::string_view doing, bool in_harness) {
     return lacking_memory(error, in_harness);
   } catch (const MachineError&) {
     throw;
+  } catch (const WrongShape& error) {
+    return {{Status::kWrong, error.what()}, Mishap::kWrongShape};
+  } catch (const WrongType& error) {
+    return {{Status::kWrong, error.what()}, Mishap::kWrongType};
   } catch (const Misbehaviour& error) {
     return {{Status::kWrong, error.what()}};
   } catch (const std::exception& error) {

@@ -18,6 +18,14 @@ struct Misbehaviour : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// What it returned cannot be compared with the reference.
+struct WrongShape : Misbehaviour {
+  using Misbehaviour::Misbehaviour;
+};
+struct WrongType : Misbehaviour {
+  using Misbehaviour::Misbehaviour;
+};
+
 constexpr std::int64_t kGuardBytes = 16 << 10;
 
 class GuardedBuffer {

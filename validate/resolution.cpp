@@ -26,6 +26,7 @@ double least_share(std::span<const double> values, std::span<const double> bound
 
 std::map<std::string, double> resolution_of(const Workload& workload, const Expected& expected) {
   std::map<std::string, double> found;
+  if (expected.evidence.contains(kHasOwnCheck)) return found;
   for (const ArraySpec& spec : workload.problem->arrays) {
     const std::string& name = spec.name;
     const DType type = array_dtype(spec, workload.params);

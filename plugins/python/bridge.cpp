@@ -45,6 +45,8 @@ Json checked(const char* answer) {
   if (kind == "does not compile") throw RefusedForDevice(message);
   if (kind == "refusal") throw Refused(message);
   if (kind == "wrong") throw Misbehaviour(message);
+  if (kind == "wrong shape") throw WrongShape(message);
+  if (kind == "wrong type") throw WrongType(message);
   throw std::runtime_error(message);
 }
 

@@ -55,6 +55,7 @@ Expected sample(const std::string& key, const Workload& workload, const std::str
   if (!expected.unjudged.empty()) return expected;
   expected.evidence[kHandle] = holding(solved.at("answer"), workload.inputs);
   if (solved.at("on_gpu")) expected.evidence[kSolvedOnGpu] = {};
+  if (solved.at("has_own_check")) expected.evidence[kHasOwnCheck] = {};
   for (const auto& named : solved.at("resolution").items())
     expected.evidence[kResolutionOf + named.key()] = Array::of<double>({}, {named.value()});
   expected.plain_tolerance = solved.at("plain_tolerance");

@@ -151,8 +151,16 @@ void register_variant(const Json& declared) {
     return prepare(key, problem, bind);
   };
   const Side side = declared.at("device") == "cpu" ? Side::kCpu : Side::kGpu;
-  assay::register_variant(
-      {{variant, side, "python", bound}, declared.at("tuning"), Version::kBoth, true, solution});
+  RegisteredVariant registered{
+      {variant, side, "python", bound}, declared.at("tuning"), Version::kBoth, true, solution};
+  if (declared.at("has_origin")) {
+    registered.origin = [key = declared.at("key")](const Params& params) {
+      return call("origin", {{"key", key}, {"params", params_to_json(params)}})
+          .at("origin")
+          .get<std::array<std::string, 3>>();
+    };
+  }
+  assay::register_variant(std::move(registered));
 }
 
 }  // namespace assay::python

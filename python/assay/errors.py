@@ -30,10 +30,20 @@ class OutputError(Exception):
     """A variant returned something that cannot be its outputs. The case is wrong."""
 
 
+class WrongShapeError(OutputError):
+    pass
+
+
+class WrongTypeError(OutputError):
+    pass
+
+
 KINDS = {
     Unsupported: "unsupported",
     UsageError: "input",
     MachineError: "machine",
+    WrongShapeError: "wrong shape",
+    WrongTypeError: "wrong type",
     OutputError: "wrong",
 }
 

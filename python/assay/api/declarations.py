@@ -41,6 +41,9 @@ class Variant:
     destroys: Sequence[str] = ()
     assumes: Sequence[str] = ()
     solution_file: Path | None = None  # with one, `function` only loads the real function
+    gets_zeros: bool = False  # in the outputs that it writes, before each launch
+    # For the parameters, what another project's files call the case: see Origin in results.hpp.
+    origin: Callable[[Mapping[str, Any]], list[str]] | None = None
 
     @property
     def tuning(self) -> str:
@@ -131,6 +134,8 @@ class Problem:
     """
 
     inputs_are_scratch = False  # then one that the reference changes is no output
+    # In the place of a bound: given the inputs and the outputs, why those are wrong, or nothing.
+    own_check: Callable[[Mapping[str, Any], Mapping[str, Any]], str] | None = None
     draws_on_gpu = False  # whether `inputs` makes its tensors there by default, if there is one
 
     def __init__(
@@ -186,6 +191,14 @@ class Problem:
 
     def reference_for(self, params: Mapping[str, Any]) -> Callable[..., Any]:
         return self.reference
+
+    def stated_outputs(self, params: Mapping[str, Any]) -> dict[str, Any]:
+        """Tensors without values, if it can tell them where its reference needs values to run."""
+        return {}
+
+    def with_other_arrays(self, made: Mapping[str, Any]) -> Sequence[Mapping[str, Any]]:
+        """The parameters at which it may have arrays that `made`, its default input, lacks."""
+        return []
 
     def seeding(self, seed: int) -> contextlib.AbstractContextManager[None]:
         return seeded(seed)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import sys
+from dataclasses import replace
 from typing import Any
 
 from ..api.calling import parameters_in
@@ -86,12 +87,28 @@ def other_choices(problem: Problem, defaults: dict[str, Any], has_gpu: bool) -> 
     return [one for one in found if one]
 
 
+def other_arrays(default: Workload, described: Description) -> list[Description]:
+    """At sizes where there are more of them. Of the inputs alone, if the reference needs values."""
+    found: list[Description] = []
+    for params in default.problem.with_other_arrays(described.constants):
+        workload = default.resized(params)
+        with contextlib.suppress(Exception):
+            made = workload.make_inputs("meta").items()
+            inputs = {name: form_of(value) for name, value in made if is_array(value)}
+            if not any(inputs.keys() <= one.inputs.keys() for one in [described, *found]):
+                found.append(replace(described, inputs=inputs))
+                found.append(workload.describe_on("meta"))
+    return found
+
+
 def arrays_declared(problem: Problem, has_gpu: bool) -> dict[str, Any]:
     defaults = {one.name: one.default for one in problem.parameters}
-    described = try_describing(Workload(problem, defaults, has_gpu))
+    default = Workload(problem, defaults, has_gpu)
+    described = try_describing(default)
     forms = forms_in(described) or {"out": {"dtype": "float32", "shape": [0]}}
     extents = extents_of(problem, defaults, forms)
-    every = [described, *other_choices(problem, defaults, has_gpu)] if described else []
+    every = [described, *other_arrays(default, described)] if described else []
+    every += other_choices(problem, defaults, has_gpu) if described else []
     for name, form in forms_in(every[-1] if problem.backward and every else None).items():
         like = name.removeprefix("grad_")
         extents.setdefault(name, extents.get(like) or list(form["shape"]))
@@ -135,4 +152,5 @@ def variant_declared(variant: Variant, key: tuple[str, int]) -> dict[str, Any]:
         "tuning": variant.tuning,
         "assumes": list(variant.assumes),
         "is_solution": variant.solution_file is not None,
+        "has_origin": variant.origin is not None,
     }

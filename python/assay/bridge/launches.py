@@ -69,7 +69,7 @@ def needs_of(variant: Variant, workload: Workload | None) -> dict[str, Any]:
     return {
         "strides": described.strides if described else {},
         "destroys": list(scratch or variant.destroys),
-        "lead_in": bool(workload and workload.is_backward),
+        "lead_in": variant.gets_zeros or bool(workload and workload.is_backward),
     }
 
 
@@ -109,7 +109,7 @@ class Launch:
         if described:
             self.returns = described.returned
         self.overwritten = {*variant.destroys, *self.outputs}
-        targets = {name: views[name] for name in self.returns if name in views}
+        self.targets = targets = {name: views[name] for name in self.returns if name in views}
 
         namespace.enter()
         params = workload.params if workload else params
@@ -169,6 +169,11 @@ class Launch:
         except BaseException:
             self.release()
             raise
+
+    def lead_in(self) -> None:
+        """Outside the clock, for a variant that gets zeros."""
+        for target in self.targets.values():
+            target.untyped_storage().fill_(0)
 
     def run(self) -> None:
         self.returned = self.within_settings(self.bound)

@@ -6,7 +6,7 @@ import importlib
 from collections.abc import Mapping
 from typing import Any
 
-from ..errors import OutputError
+from ..errors import OutputError, WrongShapeError, WrongTypeError
 from ..frameworks.arrays import (
     INDICES,
     Buffer,
@@ -27,7 +27,7 @@ def by_name(result: Any, names: list[str]) -> dict[str, Any]:
         return dict(result)
     values = list(result) if isinstance(result, (tuple, list)) else [result]
     if len(values) != len(names):
-        raise OutputError(f"it returned {len(values)} values, and the outputs are {names}")
+        raise WrongShapeError(f"it returned {len(values)} values, and the outputs are {names}")
     return dict(zip(names, values, strict=True))
 
 
@@ -51,7 +51,8 @@ def checked(array: Any, wanted: Buffer, for_gpu: bool) -> Any:
     form = form_of(array)
     late = wanted["shape"] == [-1] and len(form["shape"]) == 1
     if form["dtype"] != wanted["dtype"] or (form["shape"] != wanted["shape"] and not late):
-        raise OutputError(
+        fits = form["shape"] == wanted["shape"] or late
+        raise (WrongTypeError if fits else WrongShapeError)(
             f"it returned {name} as {form['dtype']} of shape {tuple(form['shape'])}, "
             f"expected {wanted['dtype']} of shape {tuple(wanted['shape'])}"
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import math
 import sys
 import warnings
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..api.calling import call, named_outputs
 from ..api.judging import Referee, Verdict, elements_lent
+from ..api.own_checks import CheckingReferee
 from ..api.references import Tolerance, work_of
 from ..errors import UsageError
 from ..frameworks.arrays import (
@@ -156,6 +158,9 @@ def referee_for(
         named = dict(zip(arrays, given, strict=True))
         return {**workload.run_reference(named), **{name: named[name] for name in unchanged}}
 
+    if workload.problem.own_check and not tolerance:
+        check = functools.partial(workload.problem.own_check, workload.arguments(arrays))
+        return CheckingReferee(reference, list(arrays.values()), device, (0, 0), check=check)
     return Referee(
         reference,
         list(arrays.values()),
@@ -234,12 +239,14 @@ class Solution:
     def summary(self) -> dict[str, Any]:
         answer, tolerance = self.solved.answer, self.referee.tolerance
         plain = tolerance and any("bounds" in one.kept for one in self.solved.samples.values())
+        stated = "rtol {:g}, atol {:g}".format(*tolerance) if tolerance and plain else ""
+        if isinstance(self.referee, CheckingReferee):
+            stated = "that of the problem's own check"
         return {
             "on_gpu": self.referee.device == "cuda",
+            "has_own_check": isinstance(self.referee, CheckingReferee),
             "kind": answer.kind,
-            "plain_tolerance": "rtol {:g}, atol {:g}".format(*tolerance)
-            if tolerance and plain
-            else "",
+            "plain_tolerance": stated,
             "resolution": {n: x for n, x in self.solved.resolution.items() if math.isfinite(x)},
             "work": work_of(answer.flops, answer.bytes_moved or self.array_bytes),
         }

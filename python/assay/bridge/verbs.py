@@ -143,6 +143,11 @@ class Verbs(ProbeVerbs):
     def needs(self, key: tuple[str, int], params: Params) -> dict[str, Any]:
         return needs_of(self.loaded.scripts[key[0]].variants[key[1]], self.workload_of(key, params))
 
+    def origin(self, key: tuple[str, int], params: Params) -> dict[str, list[str]]:
+        origin = self.loaded.scripts[key[0]].variants[key[1]].origin
+        assert origin is not None
+        return {"origin": origin(params)}
+
     def prepare(
         self, key: tuple[str, int], params: Params, arrays: list[Buffer], gpu: int, for_probe: bool
     ) -> dict[str, Any]:
@@ -167,9 +172,7 @@ class Verbs(ProbeVerbs):
         self.launches[handle].arrange(manner)
 
     def lead_in(self, handle: int) -> None:
-        launch = self.launches[handle]
-        assert isinstance(launch, BackwardLaunch)
-        launch.lead_in()
+        self.launches[handle].lead_in()
 
     def gather(self, handle: int) -> dict[str, Any]:
         if self.patches:

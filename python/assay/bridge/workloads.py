@@ -81,7 +81,7 @@ class Workload:
         self.has_gpu = has_gpu
         self.known: Description | None = None
 
-    def resized(self, sizes: Mapping[str, int]) -> Workload:
+    def resized(self, sizes: Mapping[str, Any]) -> Workload:
         other = copy.copy(self)
         other.params, other.known = {**self.params, **sizes}, None
         return other
@@ -165,7 +165,12 @@ class Workload:
                 raise UsageError(f"backward names '{name}', which is no floating PyTorch tensor")
             arrays[name] = arrays[name].requires_grad_().clone()
         with placed_on(device), noting_changes(arrays) as changed:
-            outputs = self.forward({**inputs, **arrays})
+            try:
+                outputs = self.forward({**inputs, **arrays})
+            except Exception:
+                outputs = self.problem.stated_outputs(self.params) if device == "meta" else {}
+                if not outputs:
+                    raise
         if self.problem.inputs_are_scratch:
             changed = []
         described = Description(

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..api.block_outputs import with_zeros_like
 from ..api.judging import ANYTHING, Referee
+from ..api.own_checks import CheckingReferee
 from ..api.references import UnjudgedError
 from ..frameworks.arrays import PAIRS, as_bytes, converted_like, dtype_name, is_floating, library_of
 from . import kinks
@@ -88,6 +89,8 @@ class Question:
             warnings.simplefilter("ignore")  # NumPy's, about what is not finite
             if all(agree(outputs[name], theirs) for name, theirs in self.witness.items()):
                 return ""
+            if isinstance(self.referee, CheckingReferee):
+                return None if self.referee.check(self.witness) else self.referee.check(outputs)
             try:
                 reason = self.worst_miss(outputs, accuracy, gross=True)
                 if reason and self.changed:
