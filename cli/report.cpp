@@ -16,6 +16,7 @@
 #include "reports/latex.hpp"
 #include "reports/markdown.hpp"
 #include "reports/signature.hpp"
+#include "reports/trace.hpp"
 
 namespace assay::cli::report_command {
 namespace {
@@ -36,19 +37,34 @@ std::string gbench_report(const Report& report) {
   return series_gbench_json(report.series[0]);
 }
 
+std::string trace_report(const Report& report) {
+  const Traces traces = traces_of(report);
+  if (traces.lines.empty()) {
+    throw InputError(
+        "no case has a trace record. That takes a solution.json that was timed or that failed, on "
+        "a workload of its definition's");
+  }
+  if (traces.left_out > 0) {
+    print_message(fmt::format("note: no record for {}: skipped, unjudged or not timed",
+                              counted(traces.left_out, "case")));
+  }
+  return traces.lines;
+}
+
 struct Format {
   const char* name;
   const char* extension;
   std::string (*render)(const Report&);  // null for the one that writes several files
 };
 
-constexpr std::array<Format, 7> kFormats{{{"html", ".html", html_report},
+constexpr std::array<Format, 8> kFormats{{{"html", ".html", html_report},
                                           {"md", ".md", markdown_report},
                                           {"csv", ".csv", csv_report},
                                           {"junit", ".xml", junit_report},
                                           {"latex", ".tex", latex_report},
                                           {"svg", ".svg", nullptr},
-                                          {"gbench", ".json", gbench_report}}};
+                                          {"gbench", ".json", gbench_report},
+                                          {"trace", ".jsonl", trace_report}}};
 
 const Format& chosen_format(const Options& options) {
   const std::string extension = lower_case(fs::path(options.out).extension().string());
@@ -141,7 +157,7 @@ Action define(Arguments& arguments) {
 
 const RegisterSubcommand subcommand{
     {"report",
-     "Render results as HTML, Markdown, CSV, JUnit, LaTeX, SVG or Google Benchmark's JSON",
+     "Render results as HTML, Markdown, CSV, JUnit, LaTeX, SVG, Google Benchmark's JSON or traces",
      "  assay report results/h100 results/a100 --out cards.html\n"
      "  assay report results/h100 --format md --baseline cpu\n"
      "  assay report results/h100 --format svg --out charts",

@@ -27,6 +27,7 @@ units += {'reports': files(
   'summary.cpp',
   'terminal.cpp',
   'terminal_text.cpp',
+  'trace.cpp',
   'wording.cpp',
 )}
 units += {'pages': files(

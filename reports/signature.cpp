@@ -12,6 +12,7 @@ bool is_report(const std::filesystem::path& file) {
       R"re(series,device,id,problem,|)re"
       R"re(<\?xml .*\n<testsuites name="assay">|)re"
       R"re(<svg xmlns="[^"]*" class="chart" role="img" aria-label=|)re"
+      R"re(\{"writer":"assay","definition":|)re"
       R"re(\{"context":\{"date":"[^"]*","executable":"assay",)re");
   if (std::error_code ignored; !is_regular_file(file, ignored)) return false;
   std::string start(512, ' ');
