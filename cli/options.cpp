@@ -4,7 +4,7 @@ namespace assay::cli {
 
 void declare_plugins(Arguments& arguments, PluginRequest& options) {
   arguments.list("--with", "FILE", options.files,
-                 "Add the problems and variants of a .cu, .cpp, .py or .so");
+                 "Add the problems and variants of a .cu, .cpp, .py, .so, .yml, .json or .jsonl");
   arguments.flag("--gpu-reference", options.gpu_reference,
                  "Solve Python references on the GPU, or fail");
   arguments.flag("--cpu-reference", options.cpu_reference,

@@ -160,6 +160,11 @@ class Builder {
 
 }  // namespace
 
+bool is_script(const std::string& file) {
+  static const std::set<fs::path> extensions{".py", ".yml", ".yaml", ".json", ".jsonl"};
+  return extensions.contains(fs::path(file).extension());
+}
+
 std::vector<UsersFile> PluginRequest::all_files() const {
   std::vector<UsersFile> all;
   std::set<fs::path> seen;

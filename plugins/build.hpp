@@ -40,7 +40,8 @@ struct BuiltPlugins {
   std::vector<std::shared_ptr<const IsolatedLibrary>> libraries;  // which `load` refers to
 };
 
-inline bool is_script(const std::string& file) { return file.ends_with(".py"); }
+// Whether Python reads it: a script, or a file of another project's problems or solutions.
+bool is_script(const std::string& file);
 
 // Takes what a compiler printed.
 using Tell = std::function<void(std::string_view)>;

@@ -122,25 +122,26 @@ need_meson() {
 
 has_test_packages() {
   "$1" -c 'import importlib.util as u, sys
-sys.exit(sys.version_info < (3, 10) or not all(map(u.find_spec, ["torch", "numpy", "pytest"])))' 2>/dev/null
+needed = ["torch", "numpy", "pytest", "yaml", "safetensors"]
+sys.exit(sys.version_info < (3, 10) or not all(map(u.find_spec, needed)))' 2>/dev/null
 }
 
-# Sets test_python to an interpreter with PyTorch, NumPy and pytest, and makes one if there is none.
+# Sets test_python to an interpreter with those packages, and makes one if there is none.
 need_test_python() {
   for test_python in "${ASSAY_PYTHON:-}" "$(command -v python3)" "$tools/python/bin/python"; do
     has_test_packages "$test_python" && return
   done
-  say "installing PyTorch, NumPy and pytest into $tools/python"
+  say "installing PyTorch and the other packages of the tests into $tools/python"
   rm -rf "$tools/python"
   # conda-forge's PyTorch for the CPU is a third of the size of pip's, which brings CUDA along.
   if has_program micromamba && ! has_program nvidia-smi; then
     micromamba create -qy -p "$tools/python" -c conda-forge python=3.12 'pytorch-cpu>=2.10' numpy pytest \
-      nbclient ipykernel >&2
+      pyyaml safetensors nbclient ipykernel >&2
   else
     need python3-venv
     python3 -m venv "$tools/python" && "$test_python" -m pip install --quiet 'torch>=2.10' numpy pytest \
-      nbclient ipykernel >&2
-  fi </dev/null || give_up torch numpy pytest
+      pyyaml safetensors nbclient ipykernel >&2
+  fi </dev/null || give_up torch numpy pytest pyyaml safetensors
 }
 
 # The toolkit's installers leave nvcc off the PATH.

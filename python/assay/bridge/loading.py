@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from ..api.declarations import Problem, tolerance_of
 from ..errors import MachineError, UsageError, users_traceback
 from ..formats.model_files import solutions_among
 from ..formats.solutions import solution_name
+from ..formats.suites import Suites
 from ..frameworks.needs import versions
 from .declaring import problem_declared, variant_declared
-from .scripts import Script, import_script, late_script
+from .scripts import Script, import_script, late_script, read_script
 
 
 def parse_tolerance(text: str) -> tuple[float, float] | None:
@@ -36,6 +38,7 @@ def refusal_of(file: str, error: BaseException) -> Exception:
 class Loaded:
     def __init__(self, files: list[str]) -> None:
         self.waiting = list(dict.fromkeys(files))
+        self.suites = Suites(self.waiting)
         self.scripts: dict[str, Script] = {}
         self.refusal: Exception | None = None  # for the first file that did not import
         # By a key, since `assay ab` has two of one name. Each with its file.
@@ -52,7 +55,10 @@ class Loaded:
         late = solutions_among(files)
         for file in files:
             try:
-                self.scripts[file] = late_script(file) if file in late else import_script(file)
+                if self.suites.has(Path(file)):
+                    self.scripts[file] = read_script(file, self.suites)
+                else:
+                    self.scripts[file] = late_script(file) if file in late else import_script(file)
             except BaseException as error:
                 self.refusal = refusal_of(file, error)
                 break
@@ -112,10 +118,15 @@ class Loaded:
         script = self.scripts[file]
         if is_old:
             self.old_files.add(file)
-        if not script.variants:
+        if script.is_of_suite:
+            newest = [x for key, (x, _) in self.problems.items() if key == self.key_of(x.name)]
+            script.variants = self.suites.variants_in(
+                Path(file), script.problems, newest, self.has_gpu, is_versioned
+            )
+        elif not script.variants:
             self.add_models(script, is_versioned, "gpu" if settings["has_gpu"] else "cpu")
         script.namespace.enter()
-        if not script.problems and not script.variants and not script.imported_before:
+        if not (script.problems or script.variants or script.imported_before or script.is_of_suite):
             raise UsageError("it registers no problem and no variant")
         return {
             "problems": [

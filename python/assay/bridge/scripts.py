@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import importlib
-import importlib.util
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +12,8 @@ from types import ModuleType
 from ..api import declarations
 from ..api.declarations import Problem, Variant
 from ..errors import PACKAGE
-from ..frameworks.seeding import IMPORT_SEED, seeded
+from ..formats.files import module_from
+from ..formats.suites import Suites
 from .namespaces import INSTALLED, Namespace, file_of, namespace_of
 
 
@@ -26,6 +26,7 @@ class Script:
     variants: list[Variant] = field(default_factory=list)
     imported_before: bool = False  # by an earlier script, which then has its declarations
     is_late: bool = False  # a KernelBench solution, which only its own worker imports
+    is_of_suite: bool = False  # another project's file, which a reader has read
 
     @functools.cached_property
     def namespace(self) -> Namespace:
@@ -62,17 +63,7 @@ def import_script(file: str) -> Script:
         if file_of(module) == str(path) and not vars(module).get("__assay_script__"):
             return Script(path, module, module_files(), imported_before=True)
     namespace_of(path.parent).enter()
-    name = path.stem if path.stem.isidentifier() else "script"
-    while name in sys.modules:
-        name += "_"
-    spec = importlib.util.spec_from_file_location(name, path)
-    assert spec is not None and spec.loader is not None
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    vars(module)["__assay_script__"] = True
-    # From the source, since cached bytecode misses an edit within the same second.
-    with seeded(IMPORT_SEED):
-        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
-
+    module = module_from(path, __assay_script__=True)
     script = Script(path, module, module_files())
     if script.has_model and not declarations.declared:
         importlib.import_module("..formats.kernelbench", __package__).ModelProblem(module, path)
@@ -80,3 +71,13 @@ def import_script(file: str) -> Script:
     script.variants = [one for one in declarations.declared if isinstance(one, Variant)]
     declarations.declared.clear()
     return script
+
+
+def read_script(file: str, suites: Suites) -> Script:
+    path = Path(file).resolve()
+    namespace_of(path.parent).enter()
+    problem = suites.read(Path(file))
+    declarations.declared.clear()
+    files = sorted({*module_files(), *map(str, problem.files if problem else [])})
+    problems: list[Problem] = [problem] if problem else []
+    return Script(path, ModuleType(path.stem), files, problems, is_of_suite=True)

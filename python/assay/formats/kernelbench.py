@@ -6,7 +6,6 @@ import ast
 import contextlib
 import copy
 import functools
-import re
 import weakref
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -20,16 +19,13 @@ from ..api.declarations import Problem, Variant, names_in
 from ..api.parameters import choice, parameter
 from ..errors import UsageError
 from ..frameworks.seeding import seeded
+from .files import plain_name
 from .model_files import attributes_in
 from .solutions import solution
 from .weights import settle_weights
 
 WEIGHT_SEED = 42
 OPTIONS = ("accuracy", "assumes")
-
-
-def plain_name(path: Path) -> str:
-    return re.sub(r"\W", "_", path.stem, flags=re.ASCII)
 
 
 def constants_in(statement: ast.stmt) -> list[str]:
@@ -58,7 +54,7 @@ class ModelProblem(Problem):
     draws_on_gpu = True
 
     def __init__(self, module: ModuleType, path: Path) -> None:
-        super().__init__(plain_name(path), lambda: None, module.Model)
+        super().__init__(plain_name(path.stem), lambda: None, module.Model)
         self.path = path
         self.statements = ast.parse(path.read_bytes(), path).body
         names = dict.fromkeys(

@@ -37,6 +37,7 @@ ONLY_PARSED = {
     "examples/layer_norm.py": "it needs Triton; test_examples.py runs it on a GPU",
     "examples/attention.py": "the same",
     "solution.py": "the files are the reader's; test_kernelbench.py runs such files",
+    "submission.py": "the files are the reader's; test_gpu_mode.py runs such files",
 }
 
 # What stands in for a program that builds, or that starts assay.
