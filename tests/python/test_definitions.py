@@ -18,6 +18,7 @@ def run(x, picks, scale):
     return torch.cat([rows, -rows], -1), rows.sum(-1)
 
 def make(sizes, device):
+    torch.manual_seed(0)
     x = torch.rand(sizes["rows"], sizes["both"] // 2, device=device)
     return {"x": x, "picks": torch.arange(sizes["count"], device=device), "scale": 3.0}
 """
@@ -187,6 +188,19 @@ def test_workloads_are_found_in_a_data_sets_tree_and_as_windows_saves_them(folde
     write(folder / "workloads/op/pick.jsonl").write_bytes(text.encode("utf-8-sig"))
     made = read(definition).inputs(rows=9, count=3)
     assert (made["x"].shape, made["picks"].tolist(), made["scale"]) == ((9, 24), [8, 0, 5], 4)
+
+
+def test_custom_inputs_follow_the_seed_though_they_set_their_own(folder):
+    custom = {name: {"type": "custom"} for name in DEFINITION["inputs"]}
+    write(folder / "pick/workload.jsonl", {**workload("a", 0), "inputs": custom})
+    problem = read(folder / "pick/definition.json")
+
+    def drawn(seed):
+        with problem.seeding(seed):
+            return problem.inputs(rows=9, count=3)["x"]
+
+    assert drawn(1).equal(drawn(1))
+    assert not drawn(1).equal(drawn(2))
 
 
 def changed(record, path, value):

@@ -17,7 +17,7 @@ from ..frameworks.arrays import ELEMENT_BYTES
 from ..frameworks.seeding import IMPORT_SEED, seeded
 from .blobs import stored_tensor
 from .doubles import without_doubles
-from .draws import fixed_number, meaning_of, random_tensor
+from .draws import fixed_number, meaning_of, random_tensor, shifting_seeds
 from .files import Record, plain_name
 from .listed import ListedProblem, Params
 from .workloads import Row, rows_of
@@ -155,7 +155,8 @@ class Definition(ListedProblem):
         made = {x: row.sources[x].members["value"] for x in kinds if kinds[x] == "scalar"}
         custom = {}
         if self.make_custom and "custom" in kinds.values():
-            custom = self.make_custom(sizes | made, device)
+            with shifting_seeds():
+                custom = self.make_custom(sizes | made, device)
         for name, kind in kinds.items():
             shape, dtype = self.ins[name].shape(sizes), self.ins[name].dtype
             if kind == "random":

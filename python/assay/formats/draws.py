@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import random
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -43,6 +44,17 @@ def fixed_number(name: str, dtype: Any) -> float:
         return generator.gauss(0, 1)
     number = generator.randrange(-WIDEST_INTEGER, WIDEST_INTEGER)
     return number > 0 if dtype == torch.bool else number
+
+
+@contextlib.contextmanager
+def shifting_seeds() -> Iterator[None]:
+    """Code that seeds PyTorch with a constant would make the decoy the same as the input."""
+    original, shift = torch.manual_seed, torch.initial_seed()
+    torch.manual_seed = lambda seed: original((seed + shift) % 2**64)
+    try:
+        yield
+    finally:
+        torch.manual_seed = original
 
 
 def between(low: float, high: float, like: Any) -> Any:

@@ -9,6 +9,7 @@ import importlib
 import importlib.machinery
 import importlib.util
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -146,7 +147,15 @@ class Sources:
                 raise Unsupported(f'the language "{language}" is not supported')
             package(PACKAGES[language], f'the language "{language}"')
         folder = self.write()
-        module = self.compiled(folder) if self.languages & COMPILED else self.imported(folder)
+        if not self.languages & COMPILED:
+            module = self.imported(folder)
+        else:
+            try:
+                module = self.compiled(folder)
+            except RuntimeError as error:  # it holds all that the build has printed
+                lines = str(error).replace(f"{folder}/", "").splitlines()
+                errors = [line for line in lines if re.search(r"\berror[: ]", line)]
+                raise UsageError("\n".join(["it did not compile:", *(errors or lines)])) from None
         if not hasattr(module, self.symbol):
             raise UsageError(f"{self.entry} defines no {self.symbol}")
         return getattr(module, self.symbol)
