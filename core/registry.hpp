@@ -54,7 +54,7 @@ struct Solver {
 // Names in the evidence of a Solver's answer.
 constexpr const char* kSolvedOnGpu = "solved on the GPU";
 constexpr const char* kHasOwnCheck = "has its own check";  // whose resolution nobody knows
-constexpr const char* kResolutionOf = "resolution of ";  // and an output's name
+constexpr const char* kResolutionOf = "resolution of ";    // and an output's name
 
 struct RegisteredProblem {
   Problem problem;

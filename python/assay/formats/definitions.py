@@ -12,6 +12,7 @@ from typing import Any
 
 import torch
 
+from ..api.calling import parameters_in
 from ..errors import UsageError
 from ..frameworks.arrays import ELEMENT_BYTES
 from ..frameworks.seeding import IMPORT_SEED, seeded
@@ -79,6 +80,10 @@ class Definition(ListedProblem):
             if not callable(scope.get(name)):
                 raise UsageError(f"its reference defines no function {name}")
         self.make_custom = scope.get(maker)
+        # As after a tool has sorted the keys. Solutions get the inputs by their places.
+        takes = list(parameters_in(scope["run"]))
+        if set(takes) == set(self.ins) and takes != list(self.ins):
+            raise UsageError(f'its "inputs" must be in the order of run({", ".join(takes)})')
 
         rows = rows_of(self.own_name, path, given)
         self.rows: dict[tuple[int, ...], list[Row]] = collections.defaultdict(list)
