@@ -222,6 +222,7 @@ def changed(record, path, value):
         ("definition.json", "axes/both/expression", "depth", "the axis both is depth"),
         ("definition.json", "reference", "pass", "defines no function run"),
         ("definition.json", "inputs", dict(sorted(DEFINITION["inputs"].items())), "in the order"),
+        ("definition.json", "name", "dsa_topk_indexer_h64", "top-k indexers are not supported"),
         ("definition.json", "name", 3, '"name" of definition.json must be a string'),
         ("workload.jsonl", "axes", {"rows": 9}, "line 1 of workload.jsonl gives no size for"),
         ("workload.jsonl", "axes/count", 4, r"shape \(3,\), and the definition needs .*\(4,\)"),

@@ -64,6 +64,11 @@ class Definition(ListedProblem):
 
     def __init__(self, record: Record, path: Path, given: Sequence[Row]) -> None:
         self.own_name = record.get("name", str)
+        if self.own_name.startswith("dsa_topk_indexer"):  # FlashInfer-Bench too goes by this name
+            raise UsageError(
+                "top-k indexers are not supported: their indices may come in any order, and the "
+                "definition does not say how to fill their packed cache"
+            )
         self.operation = record.get("op_type", str, "")
         self.axes = record.by_name("axes")
         for axis in self.axes.values():
