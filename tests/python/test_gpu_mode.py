@@ -6,7 +6,7 @@ import textwrap
 
 import pytest
 import torch
-from assay.errors import UsageError
+from assay.errors import Unsupported, UsageError
 from assay.formats.gpu_mode import Task
 from assay.formats.structures import taken_apart
 
@@ -175,6 +175,16 @@ def test_lists_and_words_are_choices_in_a_file_as_windows_saves_it(task):
     problem = Task(task)
     assert problem.suite("awkward")[1:] == ["size=33 terms=1", "size=50 terms=3_4"]
     assert problem.parameters[1].python_value("3_4") == [3, 4]
+
+
+@pytest.mark.usefixtures("own_imports")
+def test_a_kernel_language_that_is_not_installed_is_no_fault_of_a_submission(task, monkeypatch):
+    monkeypatch.setitem(sys.modules, "helion", None)
+    path = task.with_name("in_helion.py")
+    for module, error in (("helion", Unsupported), ("made_up_name", ModuleNotFoundError)):
+        path.write_text(f"import {module}")
+        with pytest.raises(error, match=module):
+            Task(task).submission(path, "mine", has_gpu=True).function()
 
 
 def test_objects_among_the_inputs_are_made_afresh_for_each_call():

@@ -21,7 +21,7 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from ..api.declarations import Variant
-from ..errors import UsageError
+from ..errors import Unsupported, UsageError
 from ..frameworks.seeding import IMPORT_SEED, seeded
 from .doubles import without_doubles
 from .files import Record, module_from, path_within, plain_name, text_of, yaml_record
@@ -33,9 +33,9 @@ from .structures import Hollow, mapped, taken_apart
 SEED_BITS = 14
 # In every byte of what the problem leaves empty: a finite number of any type, and far from zero.
 STALE_BYTE = 0x5B
+GPU_PACKAGES = ("triton", "helion", "cutlass", "cuda", "cupy", "numba", "tilelang")
 NEEDS_GPU = re.compile(
-    rb"^\s*(import|from) (triton|helion|cutlass|cuda|cupy|numba|tilelang)\b|\bcuda_sources\b",
-    re.MULTILINE,
+    rf"^\s*(import|from) ({'|'.join(GPU_PACKAGES)})\b|\bcuda_sources\b".encode(), re.MULTILINE
 )
 
 
@@ -206,7 +206,12 @@ class Task(ListedProblem):
     def submission(self, path: Path, name: str, has_gpu: bool) -> Variant:
         def load() -> Callable[..., Any]:
             self.modules.enter()
-            module = module_from(path)
+            try:
+                module = module_from(path)
+            except ModuleNotFoundError as error:
+                if error.name not in GPU_PACKAGES:
+                    raise
+                raise Unsupported(f"it needs Python's package {error.name}") from None
             if not hasattr(module, "custom_kernel"):
                 raise UsageError(f"{path.name} defines no custom_kernel")
             return as_variant(module.custom_kernel)
