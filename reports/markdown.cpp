@@ -7,6 +7,7 @@
 #include "reports/ladder.hpp"
 #include "reports/notes.hpp"
 #include "reports/summary.hpp"
+#include "reports/winners.hpp"
 #include "reports/wording.hpp"
 
 namespace assay {

@@ -28,6 +28,7 @@ units += {'reports': files(
   'terminal.cpp',
   'terminal_text.cpp',
   'trace.cpp',
+  'winners.cpp',
   'wording.cpp',
 )}
 units += {'pages': files(

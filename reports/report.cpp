@@ -7,6 +7,7 @@
 #include "assay/error.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "reports/wording.hpp"
 
 namespace assay {
 namespace {
@@ -78,13 +79,26 @@ Report::Report(std::span<const Series> all) : series(all), labels(series_labels(
   }
 }
 
-const WorkloadEntries* leading_workload(const ProblemEntries& problem, std::size_t series) {
+std::vector<ProblemEntries> by_element_type(const ProblemEntries& problem) {
+  std::vector<ProblemEntries> groups;
+  for (const WorkloadEntries& workload : problem.workloads) {
+    const std::string types = element_types(*workload[0].result);
+    auto group = std::ranges::find(groups, types, &ProblemEntries::name);
+    if (group == groups.end()) group = groups.insert(group, {types});
+    group->workloads.push_back(workload);
+  }
+  return groups;
+}
+
+const WorkloadEntries* leading_workload(const ProblemEntries& problem, std::size_t series,
+                                        std::optional<std::string_view> accuracy) {
   const WorkloadEntries* leading = nullptr;
   std::pair<double, double> largest;
   for (const WorkloadEntries& workload : problem.workloads) {
     for (const Entry& entry : workload) {
       const CaseResult& result = *entry.result;
       if (entry.series != series || !result.timed()) continue;
+      if (accuracy && result.accuracy != *accuracy) continue;
       // A file that gives no sizes still has its times to go by.
       const std::pair size{result.working_set_bytes,
                            result.working_set_bytes > 0 ? 0 : result.time_s};
@@ -94,6 +108,14 @@ const WorkloadEntries* leading_workload(const ProblemEntries& problem, std::size
     }
   }
   return leading;
+}
+
+std::string other_class_of_baseline(const WorkloadEntries& workload, const Entry& entry) {
+  const auto baseline = std::ranges::find_if(workload, [&](const Entry& other) {
+    return other.series == entry.series && other.result->variant == entry.result->baseline;
+  });
+  if (baseline == workload.end() || baseline->result->accuracy == entry.result->accuracy) return "";
+  return baseline->result->accuracy;
 }
 
 void choose_baseline(std::span<Series> all, const std::string& baseline) {

@@ -7,7 +7,6 @@
 #include "base/text.hpp"
 #include "reports/kernel_time.hpp"
 #include "reports/solutions.hpp"
-#include "reports/wording.hpp"
 #include "results/doubts.hpp"
 #include "results/sources.hpp"
 
@@ -16,23 +15,32 @@ namespace {
 
 constexpr std::int64_t kLongestList = 20;
 
-// Each distinct warning or plain tolerance, with the number of cases that have it.
+// "a, b, c and 4 more"
+std::string named_cases(const std::vector<std::string>& ids) {
+  constexpr std::ptrdiff_t kMostNamed = 3;
+  if (std::ssize(ids) <= kMostNamed) return join(ids, ", ");
+  return fmt::format("{} and {} more", join({ids.begin(), ids.begin() + kMostNamed}, ", "),
+                     std::ssize(ids) - kMostNamed);
+}
+
+// Each distinct warning or plain tolerance, with the cases that have it.
 std::vector<Cell> case_caveats(const Results& results) {
-  std::map<std::string, std::int64_t> counts;
+  std::map<std::string, std::vector<std::string>> cases_of;
   for (const CaseResult& result : results.cases) {
     for (const std::string& warning : case_warnings(results.context, result))
-      ++counts["warning: " + warning];
-    if (!result.plain_tolerance.empty()) ++counts["plain tolerance: " + result.plain_tolerance];
+      cases_of["warning: " + warning].push_back(result.id);
+    if (!result.plain_tolerance.empty())
+      cases_of["plain tolerance: " + result.plain_tolerance].push_back(result.id);
   }
   std::vector<Cell> lines;
-  for (const auto& [text, count] : counts) {
+  for (const auto& [text, ids] : cases_of) {
     if (std::ssize(lines) == kLongestList) {
       lines.push_back(
-          {fmt::format("and {} more, beside their cases", std::ssize(counts) - kLongestList),
+          {fmt::format("and {} more, beside their cases", std::ssize(cases_of) - kLongestList),
            Ink::kYellow});
       break;
     }
-    lines.push_back({fmt::format("{} ({})", text, counted(count, "case")), Ink::kYellow});
+    lines.push_back({fmt::format("{} ({})", text, named_cases(ids)), Ink::kYellow});
   }
   return lines;
 }
@@ -58,34 +66,6 @@ std::vector<Cell> of_every_series(const Report& report,
     }
   }
   return lines;
-}
-
-std::vector<Cell> winner_row(const WorkloadEntries& workload, std::size_t series) {
-  const Entry* best = nullptr;
-  for (const Entry& entry : workload) {
-    if (entry.series != series || !entry.result->timed()) continue;
-    if (best == nullptr || entry.result->time_s < best->result->time_s) best = &entry;
-  }
-  const CaseResult& result = *best->result;
-  const Figures& figures = best->figures;
-  std::string rate;
-  if (!figures.rates.empty())
-    rate = format_quantity(figures.rates[0].per_s, figures.rates[0].unit + "/s");
-  std::string speedup;
-  if (figures.speedup && result.variant != result.baseline) {
-    speedup = fmt::format("{}× over {}", rounded(figures.speedup->ratio), result.baseline);
-  }
-  std::string limit = figures.limit ? limit_text(*figures.limit) : "";
-  if (figures.limit && figures.cached) limit += ", cached";
-  return {{result.problem},
-          {workload_name(result), Ink::kDim},
-          {best->series_label},
-          {result.variant, Ink::kBold},
-          {result.accuracy, Ink::kDim},
-          {format_seconds(result.time_s)},
-          {rate},
-          {speedup},
-          {limit}};
 }
 
 }  // namespace
@@ -145,25 +125,6 @@ std::vector<Cell> failure_lines(const Report& report) {
   if (failures > kLongestList)
     lines.push_back({fmt::format("and {} more", failures - kLongestList), Ink::kRed});
   return lines;
-}
-
-std::vector<Column> winners_table(const Report& report) {
-  std::vector<Column> columns{{"problem", Align::kLeft},
-                              {"largest workload", Align::kLeft},
-                              {"series", Align::kLeft},
-                              {"fastest", Align::kLeft},
-                              {"class", Align::kLeft},
-                              {"time"},
-                              {"rate"},
-                              {"speed-up"},
-                              {"limit"}};
-  for (const ProblemEntries& problem : report.problems) {
-    for (std::size_t s = 0; s < report.series.size(); ++s) {
-      if (const auto* workload = leading_workload(problem, s))
-        add_row(columns, winner_row(*workload, s));
-    }
-  }
-  return columns;
 }
 
 std::string machine_line(const Context& context) {

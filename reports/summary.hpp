@@ -1,4 +1,4 @@
-// What a report opens with: the verdict, the caveats, the failures, the winners and the machine.
+// What a report opens with: the verdict, the caveats, the failures and the machine.
 #pragma once
 
 #include <string>
@@ -22,9 +22,6 @@ std::vector<Cell> report_gaps(const Report& report);
 
 // "wrong: ID: REASON". A long list is cut, and says by how much.
 std::vector<Cell> failure_lines(const Report& report);
-
-// A row for each problem and series: the fastest variant on the leading workload.
-std::vector<Column> winners_table(const Report& report);
 
 // "NVIDIA H100, assay 0.1.0, commit f5522c3, 2026-01-31T12:00:00Z", with what of it is known.
 // The commit is that of the user's own sources, if the run had any.

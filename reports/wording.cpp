@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "assay/dtype.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "results/units.hpp"
@@ -68,6 +69,15 @@ std::string workload_name(const CaseResult& result) {
 std::string workload_title(const CaseResult& result) {
   const std::string name = workload_name(result);
   return name.empty() ? result.problem : result.problem + " " + name;
+}
+
+std::string element_types(const CaseResult& result) {
+  std::vector<std::string> types;
+  for (const auto& [name, value] : result.params) {
+    std::string type = format_value(value);
+    if (dtype_named(type) && std::ranges::count(types, type) == 0) types.push_back(std::move(type));
+  }
+  return join(types, ", ");
 }
 
 }  // namespace assay

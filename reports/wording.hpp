@@ -25,5 +25,7 @@ std::string counts_text(std::span<const CaseResult> cases);  // "8 cases: 7 pass
 // What tells a workload from its problem's others: "height=512 width=512". It may be empty.
 std::string workload_name(const CaseResult& result);
 std::string workload_title(const CaseResult& result);  // with the problem in front
+// The element types that its parameters name, each once: "bfloat16, float32". It may be empty.
+std::string element_types(const CaseResult& result);
 
 }  // namespace assay

@@ -49,8 +49,10 @@ std::vector<ChartFile> chart_files(const Report& report) {
     for (const WorkloadEntries& workload : problem.workloads) {
       add("ladder " + workload_title(*workload[0].result), ladder_chart(report, workload), gaps);
     }
-    for (Chart& chart : sweep_charts(problem))
-      add("sweep " + problem.name, std::move(chart), caveats);
+    for (SweepCharts& sweep : sweep_charts(problem)) {
+      add("sweep " + problem.name, std::move(sweep.rate), caveats);
+      for (Chart& chart : sweep.speedups) add("speedup " + problem.name, std::move(chart), caveats);
+    }
     add("error " + problem.name, error_chart(report, problem), caveats);
   }
   return files;

@@ -19,8 +19,12 @@ struct SpeedBar {
 std::vector<SpeedBar> speed_bars(const WorkloadEntries& workload);
 Chart ladder_chart(const Report& report, const WorkloadEntries& workload);
 
-// Rate against size.
-std::vector<Chart> sweep_charts(const ProblemEntries& problem);
+struct SweepCharts {
+  Chart rate;                   // against size
+  std::vector<Chart> speedups;  // one for each baseline that holds at two sizes or more
+};
+
+std::vector<SweepCharts> sweep_charts(const ProblemEntries& problem);
 // The largest error against the time, on the leading workload.
 Chart error_chart(const Report& report, const ProblemEntries& problem);
 

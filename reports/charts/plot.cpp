@@ -52,9 +52,11 @@ Markup plot_axes(const Plot& plot, const PlotArea& area) {
   std::string grid;
   Markup texts;
   double free_from = 0;
-  for (const double tick : area.across.ticks()) {
+  const bool is_round = plot.x.ticks.empty();
+  for (const double tick : is_round ? area.across.ticks() : plot.x.ticks) {
+    if (!(area.x(tick) >= area.left && area.x(tick) <= area.right)) continue;
     grid += fmt::format("M{:.1f} {}V{}", area.x(tick), area.top, area.bottom);
-    const std::string text = tick_text(tick, plot.x.unit);
+    const std::string text = is_round ? tick_text(tick, plot.x.unit) : fmt::format("{}", tick);
     const double half = kLetterWidth * display_width(text) / 2 + 3;
     if (area.x(tick) - half < free_from) continue;
     texts += svg_text(area.x(tick), area.bottom + 16, text, "quiet middle");
@@ -62,7 +64,9 @@ Markup plot_axes(const Plot& plot, const PlotArea& area) {
   }
   for (const double tick : area.up.ticks()) {
     grid += fmt::format("M{} {:.1f}H{}", area.left, area.y(tick), area.right);
-    texts += svg_text(area.left - 6, area.y(tick) + 4, tick_text(tick, plot.y.unit), "quiet end");
+    const std::string text =
+        plot.at_one.empty() ? tick_text(tick, plot.y.unit) : fmt::format("{:g}×", tick);
+    texts += svg_text(area.left - 6, area.y(tick) + 4, text, "quiet end");
   }
   texts += svg_text((area.left + area.right) / 2, area.bottom + 34, plot.x.title, "middle");
   texts += block("g", {{"transform", "rotate(-90)"}},
@@ -73,7 +77,21 @@ Markup plot_axes(const Plot& plot, const PlotArea& area) {
          texts;
 }
 
-std::string line_classes(const PlotTrace& trace) { return trace.dashed ? "line dashed" : "line"; }
+// The line at 1, and a shade over the part of the scale that is squeezed.
+Markup ratio_ground(const PlotArea& area) {
+  Markup ground = svg_path(fmt::format("M{} {:.1f}H{}", area.left, area.y(1), area.right), "one");
+  if (const double knee = area.up.knee(); knee > 0) {
+    ground += svg_path(
+        fmt::format("M{0} {1:.1f}H{2}V{3}H{0}z", area.left, area.y(knee), area.right, area.bottom),
+        "squeezed");
+  }
+  return ground;
+}
+
+std::string line_classes(const PlotTrace& trace) {
+  if (trace.is_one) return "one";
+  return trace.dashed ? "line dashed" : "line";
+}
 
 Markup trace_shapes(const PlotTrace& trace, const PlotArea& area) {
   constexpr std::size_t kMostMarksOnALine = 40;
@@ -184,11 +202,17 @@ Chart drawn(Plot plot) {
   if (plot.traces.empty()) return {};
   const PlotArea area{{kPlotLeft, kPlotTop, plot.width - kRightMargin, plot.height - kBottomMargin},
                       {xs, plot.x.logarithmic},
-                      {ys, plot.y.logarithmic}};
+                      plot.at_one.empty() ? Scale(ys, plot.y.logarithmic) : Scale::of_ratios(ys)};
+  if (area.up.knee() > 0) plot.y.title += " (squeezed where shaded)";
   const auto letters = static_cast<int>(plot.width / kLetterWidth);
   Chart chart{
       cut_to_width(plot.title, letters * 4 / 5), plot.width, plot.height,
       svg_text(8, 37, cut_to_width(plot.subtitle, letters), "quiet") + plot_axes(plot, area)};
+  if (!plot.at_one.empty()) {
+    chart.shapes += ratio_ground(area);
+    plot.key.insert(plot.key.begin(),
+                    {.name = plot.at_one, .marked = false, .joined = true, .is_one = true});
+  }
   for (const PlotTrace& trace : plot.traces) chart.shapes += trace_shapes(trace, area);
   chart.shapes += point_labels(plot, area);
   add_legend(chart, plot.traces);

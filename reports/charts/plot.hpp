@@ -11,7 +11,8 @@ namespace assay {
 struct PlotAxis {
   std::string title;
   bool logarithmic = true;
-  std::string unit;  // after each tick's number and its prefix: "s" gives "20 µs"
+  std::string unit;           // after each tick's number and its prefix: "s" gives "20 µs"
+  std::vector<double> ticks;  // of x, in place of round ones; they are written out in full
 };
 
 struct PlotPoint {
@@ -30,6 +31,7 @@ struct PlotTrace {
   bool joined = false;
   bool dashed = false;
   std::vector<PlotPoint> points;
+  bool is_one = false;  // stands in the legend for the line at 1
 };
 
 struct Plot {
@@ -41,6 +43,8 @@ struct Plot {
   std::vector<PlotTrace> key;  // without points: a second legend, of shapes and dashes
   double width = 560;
   double height = 310;  // without the legend
+  // If not empty, y is a ratio above zero, and this names the line that is drawn at 1.
+  std::string at_one;
 };
 
 Chart drawn(Plot plot);

@@ -22,12 +22,13 @@ class VariantTraces {
     }
   }
 
-  void add(const Entry& entry, PlotPoint point) {
+  // `aside` follows the variant's name in the legend.
+  void add(const Entry& entry, PlotPoint point, const std::string& aside = "") {
     const CaseResult& result = *entry.result;
     const std::size_t number = number_of_.at(result.variant);
     Ranked& ranked = traces_[{number, entry.series}];
     ranked.time_s = result.time_s;
-    ranked.trace.name = result.variant;
+    ranked.trace.name = result.variant + aside;
     if (!entry.series_label.empty()) labels_[entry.series] = entry.series_label;
     ranked.trace.colour = number;
     ranked.trace.shape = entry.series_label.empty() ? number : entry.series;
@@ -43,8 +44,8 @@ class VariantTraces {
     for (const auto& entry : traces_) times.push_back(entry.second.time_s);
     std::ranges::sort(times);
     if (times.size() > kMostTraces) {
-      plot.subtitle =
-          fmt::format("the fastest {} of {}; {}", kMostTraces, times.size(), plot.subtitle);
+      plot.subtitle = fmt::format("the fastest {} of {}{}{}", kMostTraces, times.size(),
+                                  plot.subtitle.empty() ? "" : "; ", plot.subtitle);
       times.resize(kMostTraces);
     }
     std::set<std::string> named;
@@ -83,17 +84,30 @@ bool rates_span_decades(const std::vector<PlotTrace>& traces) {
   return !rates.empty() && std::ranges::max(rates) > kWidestLinear * std::ranges::min(rates);
 }
 
-Chart sweep_chart(const ProblemEntries& problem, const SizeSweep& sweep) {
+// With its axis of sizes, and what stays fixed as the subtitle.
+Plot sweep_plot(const ProblemEntries& problem, const SizeSweep& sweep, const std::string& what) {
+  constexpr std::size_t kMostSizesAsTicks = 12;
+  const std::string size = sweep.param.empty() ? "working set" : sweep.param;
+  const std::string largest = workload_name(*sweep.points.rbegin()->second->front().result);
+  Plot plot{.title = fmt::format("{}: {} against {}", problem.name, what, size),
+            .subtitle = "up to " + largest,
+            .x = {size, true, sweep.param.empty() ? "B" : ""}};
+  if (sweep.param.empty()) return plot;
+  std::vector<std::string> fixed = split(largest, ' ');
+  std::erase_if(fixed, [&](const std::string& part) { return part.starts_with(size + "="); });
+  plot.subtitle = join(fixed, " ");
+  if (sweep.points.size() > kMostSizesAsTicks) return plot;
+  for (const auto& point : sweep.points) plot.x.ticks.push_back(point.first);
+  return plot;
+}
+
+Chart rate_chart(const ProblemEntries& problem, const SizeSweep& sweep) {
   const WorkloadEntries& largest = *sweep.points.rbegin()->second;
   const std::vector<Rate>& rates =
       std::ranges::find_if(largest, &CaseResult::timed, &Entry::result)->figures.rates;
-  const std::string size = sweep.param.empty() ? "working set" : sweep.param;
   const bool has_rate = !rates.empty();
-  Plot plot{
-      .title = fmt::format("{}: {} against {}", problem.name, has_rate ? "rate" : "time", size),
-      .subtitle = "up to " + workload_name(*largest[0].result),
-      .x = {size, true, sweep.param.empty() ? "B" : ""},
-      .y = has_rate ? PlotAxis{rates[0].unit + "/s", false} : PlotAxis{"time", true, "s"}};
+  Plot plot = sweep_plot(problem, sweep, has_rate ? "rate" : "time");
+  plot.y = has_rate ? PlotAxis{rates[0].unit + "/s", false} : PlotAxis{"time", true, "s"};
   VariantTraces traces(problem);
   for (const auto& [x, workload] : sweep.points) {
     for (const Entry& entry : *workload) {
@@ -108,13 +122,61 @@ Chart sweep_chart(const ProblemEntries& problem, const SizeSweep& sweep) {
   return drawn(std::move(plot));
 }
 
+// The speed-up of a variant other than the baseline; 0 if it has none.
+double drawn_speedup(const Entry& entry) {
+  const std::optional<Speedup>& speedup = entry.figures.speedup;
+  if (!speedup || entry.result->variant == entry.result->baseline) return 0;
+  return speedup->ratio;
+}
+
+// A problem may change its baseline along a sweep, and ratios to two of them make no line.
+std::vector<std::string> swept_baselines(const SizeSweep& sweep) {
+  std::map<std::string, std::set<double>> sizes_of;
+  for (const auto& [x, workload] : sweep.points) {
+    for (const Entry& entry : *workload) {
+      if (drawn_speedup(entry) > 0) sizes_of[entry.result->baseline].insert(x);
+    }
+  }
+  std::vector<std::string> baselines;
+  for (const auto& [baseline, sizes] : sizes_of) {
+    if (sizes.size() > 1) baselines.push_back(baseline);
+  }
+  return baselines;
+}
+
+Chart speedup_chart(const ProblemEntries& problem, const SizeSweep& sweep,
+                    const std::string& baseline) {
+  Plot plot = sweep_plot(problem, sweep, "speed-up over " + baseline);
+  plot.y = {"speed-up"};
+  plot.at_one = baseline + "; above it is faster";
+  VariantTraces traces(problem);
+  for (const auto& [x, workload] : sweep.points) {
+    for (const Entry& entry : *workload) {
+      const CaseResult& result = *entry.result;
+      const double speedup = drawn_speedup(entry);
+      if (speedup <= 0 || result.baseline != baseline) continue;
+      const bool is_of_other_class = !other_class_of_baseline(*workload, entry).empty();
+      traces.add(
+          entry,
+          {x, speedup,
+           fmt::format("{}: {}× over {}", entry.in_series(result.id), rounded(speedup), baseline)},
+          is_of_other_class ? " (" + result.accuracy + ")" : "");
+    }
+  }
+  traces.move_into(plot, true);
+  return drawn(std::move(plot));
+}
+
 }  // namespace
 
-std::vector<Chart> sweep_charts(const ProblemEntries& problem) {
-  constexpr std::size_t kMostSweeps = 5;
-  std::vector<Chart> charts;
-  for (const SizeSweep& sweep : size_sweeps(problem, kMostSweeps))
-    charts.push_back(sweep_chart(problem, sweep));
+std::vector<SweepCharts> sweep_charts(const ProblemEntries& problem) {
+  constexpr std::size_t kMostSweeps = 12;
+  std::vector<SweepCharts> charts;
+  for (const SizeSweep& sweep : size_sweeps(problem, kMostSweeps)) {
+    charts.push_back({rate_chart(problem, sweep)});
+    for (const std::string& baseline : swept_baselines(sweep))
+      charts.back().speedups.push_back(speedup_chart(problem, sweep, baseline));
+  }
   return charts;
 }
 

@@ -3,13 +3,13 @@
 #include <iterator>
 #include <set>
 
-#include "assay/dtype.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "reports/charts/charts.hpp"
 #include "reports/charts/plot.hpp"
 #include "reports/charts/scale.hpp"
 #include "reports/terminal_text.hpp"
+#include "reports/wording.hpp"
 #include "results/units.hpp"
 
 namespace assay {
@@ -30,27 +30,6 @@ std::optional<PlotPoint> roofline_point(const Entry& entry) {
   return point;
 }
 
-// " bfloat16": the parameters that name an element type.
-std::string element_types(const CaseResult& result) {
-  std::string types;
-  for (const auto& [name, value] : result.params) {
-    if (dtype_named(format_value(value))) types += " " + format_value(value);
-  }
-  return types;
-}
-
-// The problem's workloads, apart by their element types.
-std::vector<ProblemEntries> by_element_type(const ProblemEntries& problem) {
-  std::vector<ProblemEntries> groups;
-  for (const WorkloadEntries& workload : problem.workloads) {
-    const std::string types = element_types(*workload[0].result);
-    auto group = std::ranges::find(groups, types, &ProblemEntries::name);
-    if (group == groups.end()) group = groups.insert(group, {types});
-    group->workloads.push_back(workload);
-  }
-  return groups;
-}
-
 // The workload's cases of one series on one side.
 PlotTrace roofline_trace(const WorkloadEntries& workload, std::size_t series, bool on_gpu) {
   constexpr std::size_t kMostPoints = 100;
@@ -59,7 +38,8 @@ PlotTrace roofline_trace(const WorkloadEntries& workload, std::size_t series, bo
     if (entry.series != series || entry.result->on_gpu != on_gpu) continue;
     if (trace.points.size() >= kMostPoints && !entry.is_best) continue;
     if (auto point = roofline_point(entry)) trace.points.push_back(std::move(*point));
-    trace.name = entry.in_series(entry.result->problem + element_types(*entry.result));
+    const std::string types = element_types(*entry.result);
+    trace.name = entry.in_series(entry.result->problem + (types.empty() ? "" : " " + types));
   }
   return trace;
 }
@@ -76,7 +56,7 @@ void add_roofs(Plot& plot, const Ceilings& ceilings, const std::string& label, s
     plot.traces.push_back(
         {.name = fmt::format("{}{} {}, copy {}/s", label, unit_title(unit),
                              format_quantity(peak, "FLOP/s"), format_bytes(copy)),
-         .colour = kGrey - series % kColours,
+         .colour = kGrey - series % (kGrey + 1),
          .marked = false,
          .joined = true,
          .dashed = unit != "fp32",

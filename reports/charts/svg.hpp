@@ -21,7 +21,7 @@ Markup inline_svg(const Chart& chart);
 // With those rules and a white ground.
 std::string svg_file(const Chart& chart);
 
-constexpr std::size_t kColours = 8;
+constexpr std::size_t kColours = 12;
 constexpr std::size_t kGrey = 7;
 std::string colour_class(std::size_t index);
 

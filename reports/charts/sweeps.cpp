@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "base/format.hpp"
 
@@ -53,9 +54,11 @@ std::vector<SizeSweep> all_sweeps(const ProblemEntries& problem) {
 
 std::vector<SizeSweep> size_sweeps(const ProblemEntries& problem, std::size_t most) {
   std::vector<SizeSweep> all = all_sweeps(problem);
-  // Of two that are as long, the one along a parameter is the easier to read.
+  // One along a parameter is the easier to read. It comes first unless it is a mere pair, since the
+  // working set would string several of them together into a zigzag.
   const auto merit = [](const SizeSweep& sweep) {
-    return 2 * sweep.points.size() + (sweep.param.empty() ? 0 : 1);
+    const bool has_param = !sweep.param.empty();
+    return std::tuple{has_param && sweep.points.size() > 2, sweep.points.size(), has_param};
   };
   std::vector<SizeSweep> chosen;
   std::set<const WorkloadEntries*> shown;

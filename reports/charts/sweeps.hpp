@@ -15,7 +15,8 @@ struct SizeSweep {
   std::map<double, const WorkloadEntries*> points;  // by size; at least two
 };
 
-// At most `most`, the longest first. Each holds two workloads or more that those before it lack.
+// At most `most`: those along a parameter first, and the longest first. Each holds two workloads or
+// more that those before it lack.
 std::vector<SizeSweep> size_sweeps(const ProblemEntries& problem, std::size_t most);
 
 }  // namespace assay

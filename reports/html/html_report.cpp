@@ -9,6 +9,7 @@
 #include "reports/html/page.hpp"
 #include "reports/html/workload_section.hpp"
 #include "reports/summary.hpp"
+#include "reports/winners.hpp"
 #include "reports/wording.hpp"
 
 namespace assay {
@@ -18,6 +19,8 @@ namespace {
 constexpr std::size_t kMostOpenCases = 600;
 constexpr std::size_t kWorkloadsInGroup = 100;
 constexpr std::size_t kMostChartedProblems = 24;
+// Below more tables than this, nobody would find the charts.
+constexpr std::size_t kMostWorkloadsAboveCharts = 6;
 
 Markup opening(const Report& report) {
   std::vector<Cell> caveats = failure_lines(report);
@@ -28,7 +31,8 @@ Markup opening(const Report& report) {
                    html_list(series_lines(report), "sides") + html_list(caveats, "caveats") +
                    (report.problems.size() > kMostChartedProblems
                         ? html_long_table(winners)
-                        : html_table({winners.begin(), winners.end()})));
+                        : block("div", {{"class", "winners"}},
+                                html_table({winners.begin(), winners.end()}))));
 }
 
 Markup workload_sections(const ProblemEntries& problem, bool open) {
@@ -52,7 +56,10 @@ Markup workload_sections(const ProblemEntries& problem, bool open) {
 
 Markup problem_charts(const Report& report, const ProblemEntries& problem) {
   Markup charts;
-  for (const Chart& chart : sweep_charts(problem)) charts += inline_svg(chart);
+  for (const SweepCharts& sweep : sweep_charts(problem)) {
+    charts += inline_svg(sweep.rate);
+    for (const Chart& chart : sweep.speedups) charts += inline_svg(chart);
+  }
   charts += inline_svg(error_chart(report, problem));
   return charts.empty() ? charts : block("div", {{"class", "charts"}}, charts);
 }
@@ -98,12 +105,15 @@ std::string html_report(const Report& report) {
   for (std::size_t p = 0; p < report.problems.size(); ++p) {
     const ProblemEntries& problem = report.problems[p];
     const std::string id = fmt::format("problem-{}", p + 1);
-    Markup section = block("h2", {}, problem.name) +
-                     workload_sections(problem, report.entries.size() <= kMostOpenCases);
+    Markup charts;
     if (p < kMostChartedProblems) {
       add_link(id, problem.name);
-      section += problem_charts(report, problem);
+      charts = problem_charts(report, problem);
     }
+    const Markup tables = workload_sections(problem, report.entries.size() <= kMostOpenCases);
+    const Markup section =
+        block("h2", {}, problem.name) +
+        (problem.workloads.size() > kMostWorkloadsAboveCharts ? charts + tables : tables + charts);
     sections += block("section", {{"class", "problem"}, {"id", id}}, section);
   }
   if (const Markup roofline = inline_svg(roofline_chart(report)); !roofline.empty()) {

@@ -29,6 +29,29 @@ std::vector<KernelTime> listed_kernels(std::vector<KernelTime> kernels) {
   return kernels;
 }
 
+// "void a::b<int>(int*)" gives "b": no type, namespaces or arguments.
+std::string bare_kernel_name(const std::string& name) {
+  std::string bare;
+  int depth = 0;
+  for (const char letter : name) {
+    if (letter == '<' || letter == '(') ++depth;
+    if (depth == 0) bare += letter;
+    if (depth > 0 && (letter == '>' || letter == ')')) --depth;
+  }
+  if (const std::size_t colons = bare.rfind("::"); colons != std::string::npos)
+    bare.erase(0, colons + 2);
+  if (bare.starts_with("void ")) bare.erase(0, bare.find(' ') + 1);
+  return trim(bare).empty() ? name : bare;
+}
+
+// A long one shows in full when it is opened.
+Markup kernel_name_markup(const std::string& name) {
+  constexpr int kWidestName = 48;
+  if (display_width(name) <= kWidestName) return name;
+  return html_fold("symbol", false, cut_to_width(bare_kernel_name(name), kWidestName),
+                   element("code", {}, name));
+}
+
 std::vector<Cell> kernel_row(const Entry& entry, Cell variant, const KernelTime& kernel) {
   const double time_s = entry.result->time_s;
   return {std::move(variant),
@@ -69,8 +92,10 @@ Markup kernels_section(const WorkloadEntries& workload) {
   }
   const std::size_t rows = columns[0].cells.size();
   if (rows == 0) return {};
-  return html_fold("kernels", rows <= kMostOpenKernelRows, "Kernels",
-                   html_table({columns.begin(), columns.end()}));
+  std::vector<HtmlColumn> table(columns.begin(), columns.end());
+  table[1].cells.clear();
+  for (const Cell& name : columns[1].cells) table[1].cells.push_back(kernel_name_markup(name.text));
+  return html_fold("kernels", rows <= kMostOpenKernelRows, "Kernels", html_table(std::move(table)));
 }
 
 }  // namespace assay

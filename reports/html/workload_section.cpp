@@ -14,6 +14,7 @@
 #include "reports/ladder.hpp"
 #include "reports/notes.hpp"
 #include "reports/reproduce.hpp"
+#include "reports/winners.hpp"
 #include "reports/wording.hpp"
 
 namespace assay {
@@ -120,12 +121,17 @@ Markup workload_summary(const WorkloadEntries& workload) {
   const auto failures = std::ranges::count_if(
       workload, [](const Entry& entry) { return is_failure(entry.result->verdict.status); });
   if (failures > 0) summary += " " + html_cell({fmt::format("{} failed", failures), Ink::kRed});
-  for (const Entry& entry : workload) {
-    if (!entry.is_best) continue;
-    summary +=
-        " " + html_cell({fmt::format("fastest: {}, {}", entry.in_series(entry.result->variant),
-                                     format_seconds(entry.result->time_s)),
-                         Ink::kDim});
+  if (std::ranges::none_of(workload, &Entry::is_best)) return summary;
+  const std::vector<const Entry*> winners = class_winners(workload);
+  const bool is_one_class = std::ranges::all_of(winners, [&](const Entry* winner) {
+    return winner->result->accuracy == winners[0]->result->accuracy;
+  });
+  for (const Entry* winner : winners) {
+    const CaseResult& result = *winner->result;
+    const std::string text =
+        fmt::format("fastest{}: {}, {}", is_one_class ? "" : " in " + result.accuracy,
+                    winner->in_series(result.variant), format_seconds(result.time_s));
+    summary += " " + html_cell({text, Ink::kDim});
   }
   return summary;
 }

@@ -55,6 +55,87 @@ TEST(Charts, ASweepJoinsOnlyWorkloadsThatDifferInSize) {
             (Found{"width:2", "width:2"}));
 }
 
+TEST(Charts, SweepsOfAParameterAreNotStrungTogetherByTheirWorkingSets) {
+  std::vector<CaseResult> cases;
+  for (const int height : {3, 5}) {
+    for (const int width : {1, 2, 4}) cases.push_back(grid_case(width, height));
+  }
+  EXPECT_EQ(sweeps_among(cases), (std::vector<std::string>{"width:3", "width:3"}));
+}
+
+TEST(Charts, RatiosFarBelowOneLeaveMostOfTheScaleToTheRest) {
+  const Scale wide = Scale::of_ratios({1e-3, 0.9, 1.1});
+  EXPECT_DOUBLE_EQ(wide.share(0.5), 0.3);
+  EXPECT_GT(wide.share(1) - wide.share(0.9), 0.05);
+  EXPECT_GT(wide.share(1e-3), 0);
+  EXPECT_NEAR(wide.share(1e-2) - wide.share(1e-3), wide.share(0.1) - wide.share(1e-2), 1e-12);
+  EXPECT_EQ(wide.ticks(), (std::vector{1e-3, 1e-2, 0.1, 0.5, 0.8, 1.0, 1.25}));
+  for (const double ratio : {1e-90, 0.3, 1.0, 1e3, 1e90}) {
+    const Scale scale = Scale::of_ratios({ratio});
+    EXPECT_EQ(std::ranges::count(scale.ticks(), 1.0), 1) << ratio;
+    for (const double value : {1.0, ratio})
+      EXPECT_TRUE(scale.share(value) > 0 && scale.share(value) < 1) << ratio;
+  }
+  EXPECT_EQ(Scale::of_ratios({0.9, 1e3}).knee(), 0);
+}
+
+// At each of three counts: plain takes 4 ms, tuned 2 ms, and slow 4 s.
+Results swept_ladder() {
+  Results results = results_of({});
+  for (const int count : {10, 20, 40}) {
+    results.cases.push_back(timed_case("plain", {4e-3}, count));
+    results.cases.push_back(timed_case("tuned", {2e-3}, count));
+    results.cases.push_back(timed_case("slow", {4}, count));
+  }
+  return results;
+}
+
+std::vector<std::string> speedup_files(Results results) {
+  const Series series = series_of(std::move(results));
+  std::vector<std::string> files;
+  for (const ChartFile& file : chart_files(Report({&series, 1}))) {
+    if (file.name.starts_with("speedup-sum")) files.push_back(file.svg);
+  }
+  return files;
+}
+
+TEST(Charts, ASweepShowsTheSpeedupOverItsBaseline) {
+  Results results = swept_ladder();
+  results.cases[4].verdict.status = Status::kWrong;
+  for (CaseResult& result : results.cases) {
+    if (result.variant == "slow") result.accuracy = "f64";
+  }
+  const std::string svg = speedup_files(results).at(0);
+  for (const char* part :
+       {"sum: speed-up over plain against count", "sum/tuned/count=10: 2.00× over plain",
+        "sum/slow/count=40: 0.0010× over plain", ">slow (f64)<", ">tuned<", "class=\"squeezed\""}) {
+    EXPECT_TRUE(contains(svg, part));
+  }
+  EXPECT_FALSE(contains(svg, "sum/tuned/count=20"));
+  EXPECT_EQ(occurrences(svg, "class=\"one\""), 2U);  // the line, and its sample in the legend
+}
+
+TEST(Charts, EachSweepThatKeepsABaselineHasItsSpeedups) {
+  Results many = results_of({});
+  for (const std::string kind : {"a", "b", "c", "d", "e", "f", "g"}) {
+    for (CaseResult& result : swept_ladder().cases) {
+      result.id += "/kind=" + kind;
+      result.params["kind"] = kind;
+      many.cases.push_back(std::move(result));
+    }
+  }
+  EXPECT_EQ(speedup_files(many).size(), 7U);
+
+  Results results = swept_ladder();
+  for (CaseResult& result : std::span(results.cases).last(3)) result.baseline = "tuned";
+  const std::vector<std::string> files = speedup_files(results);
+  ASSERT_EQ(files.size(), 1U);
+  EXPECT_FALSE(contains(files[0], "count=40: "));
+
+  for (CaseResult& result : results.cases) result.baseline.clear();
+  EXPECT_TRUE(speedup_files(results).empty());
+}
+
 TEST(Charts, TheRooflineHasTheMeasuredCeilingsAndEachTimedCase) {
   const Series series = series_of(small_ladder());
   const std::string svg = svg_file(roofline_chart(Report({&series, 1})));

@@ -93,6 +93,21 @@ TEST(KernelTime, ThePageListsTheKernelsLongestFirst) {
       contains(rendered_by(html_report, results), "and 70 more</td><td>140</td><td>700 µs</td>"));
 }
 
+TEST(KernelTime, ThePageFoldsALongNameAndKeepsAllOfIt) {
+  const auto page_with = [](const std::string& name) {
+    Results results = results_of({traced_case("plain", 4e-3, 3e-3)});
+    results.cases[0].kernels[0].name = name;
+    return rendered_by(html_report, results);
+  };
+  EXPECT_TRUE(contains(page_with("void mine::(anonymous namespace)::step<(x::Y)1>(mine::Grid)"),
+                       "<summary>step</summary><code>void mine::(anonymous namespace)::"
+                       "step&lt;(x::Y)1&gt;(mine::Grid)</code>"));
+  const std::string plain(100, 'k');
+  EXPECT_TRUE(contains(page_with(plain), "<summary>" + plain.substr(0, 47) + "…</summary><code>" +
+                                             plain + "</code>"));
+  EXPECT_TRUE(contains(page_with("(" + plain), "<summary>(kkk"));
+}
+
 TEST(KernelTime, EndsARowOfTheCsv) {
   Results results = results_of({traced_case("plain", 4e-3, 3e-3), timed_case("tuned", {1})});
   results.context.no_kernel_time_reason = "no CUPTI";

@@ -147,13 +147,57 @@ TEST(Markdown, OpensWithTheVerdictAndKeepsTextAsText) {
   const std::string text = written(markdown_report, small_ladder());
   EXPECT_TRUE(text.starts_with("## 1 of 3 cases failed\n"));
   EXPECT_TRUE(contains(text,
-                       "| sum | count=1000 | **tuned** | f32 | 2.00 ms | 500 k items/s | 2.00× "
-                       "over plain | 50% mem |\n"));
+                       "| sum | f32 | **tuned** | 2.00 ms | 500 k items/s | 2.00× over plain | "
+                       "50% mem | count=1000 |\n"));
   EXPECT_EQ(markdown_text("<b> a|b 50%_x soa_vector `c`\n[l](u) &lt;"),
             R"(&lt;b&gt; a\|b 50%\_x soa_vector \`c\` \[l\](u) &amp;lt;)");
   EXPECT_EQ(markdown_text("1. one"), "1\\. one");
   EXPECT_EQ(markdown_text("- 1.5"), "\\- 1.5");
   EXPECT_FALSE(contains(written(markdown_report, hostile_ladder()), "a|b"));
+}
+
+TEST(Summary, RanksWithinAnAccuracyClassAndAnElementType) {
+  Results results = results_of({});
+  const auto add = [&](const std::string& variant, double time_s, std::int64_t count,
+                       const std::string& type, const std::string& accuracy) {
+    CaseResult& result = results.cases.emplace_back(timed_case(variant, {time_s}, count));
+    result.id += "/" + type;
+    result.params["dtype"] = result.params["out"] = type;
+    result.accuracy = accuracy;
+  };
+  add("plain", 4e-3, 1000, "float32", "f32");
+  add("tuned", 2e-3, 1000, "float32", "f32");
+  add("rough", 1e-3, 1000, "float32", "tf32");
+  add("plain", 8e-3, 2000, "float32", "f32");
+  add("tuned", 5e-3, 2000, "float32", "f32");
+  add("plain", 1e-3, 500, "bfloat16", "f32");
+  add("tuned", 2e-3, 500, "bfloat16", "f32");
+  EXPECT_TRUE(contains(
+      written(markdown_report, results),
+      ":-- |\n"
+      "| sum | float32 | f32 | **tuned** | 5.00 ms | 400 k items/s | 1.60× over plain | 40% mem | "
+      "count=2000 float32 |\n"
+      "| sum | float32 | tf32 | **rough** | 1.00 ms | 1.00 M items/s | 4.00× over plain (f32) | "
+      "100% mem | count=1000 float32 |\n"
+      "| sum | bfloat16 | f32 | **plain** | 1.00 ms | 500 k items/s | the baseline | 50% mem | "
+      "count=500 bfloat16 |\n\n"));
+  const std::string page = written(html_report, results);
+  for (const char* heading : {"fastest in f32: tuned, 2.00 ms", "fastest in tf32: rough, 1.00 ms",
+                              "fastest: tuned, 5.00 ms"}) {
+    EXPECT_TRUE(contains(page, heading));
+  }
+}
+
+TEST(Summary, AWarningNamesItsCasesAndCountsThoseLeftOut) {
+  Results results = results_of({});
+  for (const char* variant : {"a", "b", "c", "d", "e"})
+    results.cases.emplace_back(timed_case(variant, {1}, 1)).warnings = {"hot"};
+  results.cases[4].warnings.emplace_back("shared");
+  for (const Writer writer : {html_report, markdown_report}) {
+    const std::string text = written(writer, results);
+    EXPECT_TRUE(contains(text, "hot (sum/a/count=1, sum/b/count=1, sum/c/count=1 and 2 more)"));
+    EXPECT_TRUE(contains(text, "shared (sum/e/count=1)"));
+  }
 }
 
 TEST(Csv, HasPlainUnitsUnderDocumentedColumns) {
