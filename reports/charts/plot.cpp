@@ -54,7 +54,9 @@ Markup plot_axes(const Plot& plot, const PlotArea& area) {
   double free_from = 0;
   const bool is_round = plot.x.ticks.empty();
   for (const double tick : is_round ? area.across.ticks() : plot.x.ticks) {
-    if (!(area.x(tick) >= area.left && area.x(tick) <= area.right)) continue;
+    // A given tick can lie off the scale, if nothing is drawn at it.
+    const double share = area.across.share(tick);
+    if (std::isnan(share) || share < 0 || share > 1) continue;
     grid += fmt::format("M{:.1f} {}V{}", area.x(tick), area.top, area.bottom);
     const std::string text = is_round ? tick_text(tick, plot.x.unit) : fmt::format("{}", tick);
     const double half = kLetterWidth * display_width(text) / 2 + 3;

@@ -117,7 +117,7 @@ Chart rate_chart(const ProblemEntries& problem, const SizeSweep& sweep) {
                          entry.in_series(result.id) + ": " + format_seconds(result.time_s)});
     }
   }
-  traces.move_into(plot, true);
+  traces.move_into(plot, !mixes_shapes(sweep));
   if (has_rate) plot.y.logarithmic = rates_span_decades(plot.traces);
   return drawn(std::move(plot));
 }
@@ -163,7 +163,7 @@ Chart speedup_chart(const ProblemEntries& problem, const SizeSweep& sweep,
           is_of_other_class ? " (" + result.accuracy + ")" : "");
     }
   }
-  traces.move_into(plot, true);
+  traces.move_into(plot, !mixes_shapes(sweep));
   return drawn(std::move(plot));
 }
 

@@ -50,7 +50,22 @@ std::vector<SizeSweep> all_sweeps(const ProblemEntries& problem) {
   return sweeps;
 }
 
+bool some_integer_shrinks(const Params& from, const Params& to) {
+  return std::ranges::any_of(from, [&](const auto& param) {
+    const auto& [name, value] = param;
+    return std::holds_alternative<std::int64_t>(value) && to.contains(name) && to.at(name) < value;
+  });
+}
+
 }  // namespace
+
+bool mixes_shapes(const SizeSweep& sweep) {
+  const auto differ = [](const auto& one, const auto& next) {
+    return next.first < 2 * one.first && some_integer_shrinks(one.second->front().result->params,
+                                                              next.second->front().result->params);
+  };
+  return std::ranges::adjacent_find(sweep.points, differ) != sweep.points.end();
+}
 
 std::vector<SizeSweep> size_sweeps(const ProblemEntries& problem, std::size_t most) {
   std::vector<SizeSweep> all = all_sweeps(problem);

@@ -15,6 +15,10 @@ struct SizeSweep {
   std::map<double, const WorkloadEntries*> points;  // by size; at least two
 };
 
+// Whether two neighbours of much the same size differ in shape, as a thin and a deep product do. A
+// line through them would show a cliff that is not there.
+bool mixes_shapes(const SizeSweep& sweep);
+
 // At most `most`: those along a parameter first, and the longest first. Each holds two workloads or
 // more that those before it lack.
 std::vector<SizeSweep> size_sweeps(const ProblemEntries& problem, std::size_t most);

@@ -63,6 +63,16 @@ TEST(Charts, SweepsOfAParameterAreNotStrungTogetherByTheirWorkingSets) {
   EXPECT_EQ(sweeps_among(cases), (std::vector<std::string>{"width:3", "width:3"}));
 }
 
+TEST(Charts, NoLineJoinsWorkloadsOfMuchTheSameSizeButOtherShapes) {
+  const auto has_lines = [](std::vector<CaseResult> cases) {
+    const Series series = series_of(results_of(std::move(cases)));
+    const Report report({&series, 1});
+    return contains(svg_file(sweep_charts(report.problems.at(0)).at(0).rate), "class=\"line\"");
+  };
+  EXPECT_TRUE(has_lines({grid_case(8, 8), grid_case(9, 9)}));
+  EXPECT_FALSE(has_lines({grid_case(8, 8), grid_case(1, 81)}));
+}
+
 TEST(Charts, RatiosFarBelowOneLeaveMostOfTheScaleToTheRest) {
   const Scale wide = Scale::of_ratios({1e-3, 0.9, 1.1});
   EXPECT_DOUBLE_EQ(wide.share(0.5), 0.3);
