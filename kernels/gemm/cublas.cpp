@@ -1,14 +1,11 @@
 // NVIDIA's library, as the baseline: in float32, and once more with TF32 allowed.
-//
-// It is hundreds of megabytes, so it is loaded when a case needs it and not when the program
-// starts.
 #include <cublas_v2.h>
-#include <dlfcn.h>
 
 #include <algorithm>
 #include <stdexcept>
 
 #include <fmt/format.h>
+#include "../vendor_library.hpp"
 #include "assay/error.hpp"
 #include "assay/layouts/gemm.hpp"
 #include "assay/register.hpp"
@@ -16,15 +13,7 @@
 namespace assay::gemm::cublas {
 namespace {
 
-template <class Function>
-Function* loaded(const char* name) {
-  static void* const library =
-      dlopen(fmt::format("libcublas.so.{}", CUBLAS_VER_MAJOR).c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* function = library != nullptr ? dlsym(library, name) : nullptr;
-  if (function == nullptr)
-    throw Unsupported(fmt::format("cuBLAS {} was not found", CUBLAS_VER_MAJOR));
-  return reinterpret_cast<Function*>(function);
-}
+constexpr VendorLibrary kCublas{"cuBLAS", "cublas", CUBLAS_VER_MAJOR};
 
 void check(cublasStatus_t status) {
   if (status == CUBLAS_STATUS_ALLOC_FAILED)
@@ -37,10 +26,10 @@ void check(cublasStatus_t status) {
 cublasHandle_t shared_handle() {
   static auto* const handle = [] {
     cublasHandle_t made = nullptr;
-    check(loaded<decltype(cublasCreate_v2)>("cublasCreate_v2")(&made));
+    check(ASSAY_FROM(kCublas, cublasCreate_v2)(&made));
     // Otherwise it may add the parts of a split sum in the 16-bit type.
-    check(loaded<decltype(cublasSetMathMode)>("cublasSetMathMode")(
-        made, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
+    check(ASSAY_FROM(kCublas, cublasSetMathMode)(made,
+                                                 CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
     return made;
   }();
   return handle;
@@ -59,9 +48,8 @@ using GemmEx = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation
 
 template <cublasComputeType_t kCompute>
 Launch prepare(const Matrices& p, Bind&) {
-  return [&p, handle = shared_handle(),
-          set_stream = loaded<decltype(cublasSetStream_v2)>("cublasSetStream_v2"),
-          multiply = loaded<GemmEx>("cublasGemmEx")](Stream stream) {
+  return [&p, handle = shared_handle(), set_stream = ASSAY_FROM(kCublas, cublasSetStream_v2),
+          multiply = kCublas.function<GemmEx>("cublasGemmEx")](Stream stream) {
     const float one = 1;
     const float zero = 0;
     const cudaDataType in = cuda_type(p.in_type);

@@ -8,36 +8,40 @@
 #include <type_traits>
 
 #include <fmt/format.h>
+#include "../vendor_library.hpp"
 #include "assay/cuda_check.hpp"
 #include "assay/error.hpp"
 
 namespace assay {
 namespace {
 
+constexpr VendorLibrary kNvrtc{"NVRTC", "nvrtc", CUDART_VERSION / 1000};
+
 void check_nvrtc(nvrtcResult status, const char* what) {
   if (status == NVRTC_SUCCESS) return;
-  throw std::runtime_error(fmt::format("{}: {}", what, nvrtcGetErrorString(status)));
+  throw std::runtime_error(
+      fmt::format("{}: {}", what, ASSAY_FROM(kNvrtc, nvrtcGetErrorString)(status)));
 }
-#define ASSAY_NVRTC(call) check_nvrtc((call), #call)
+#define ASSAY_NVRTC(name, ...) check_nvrtc(ASSAY_FROM(kNvrtc, name)(__VA_ARGS__), #name)
 
 struct DestroyProgram {
-  void operator()(nvrtcProgram program) const { nvrtcDestroyProgram(&program); }
+  void operator()(nvrtcProgram program) const { ASSAY_FROM(kNvrtc, nvrtcDestroyProgram)(&program); }
 };
 
 void require_capability(int capability) {
   int count = 0;
-  ASSAY_NVRTC(nvrtcGetNumSupportedArchs(&count));
+  ASSAY_NVRTC(nvrtcGetNumSupportedArchs, &count);
   std::vector<int> known(count);
-  ASSAY_NVRTC(nvrtcGetSupportedArchs(known.data()));
+  ASSAY_NVRTC(nvrtcGetSupportedArchs, known.data());
   if (std::ranges::count(known, capability) > 0) return;
   throw Unsupported(fmt::format("this NVRTC cannot compile for sm_{}", capability));
 }
 
 std::string log_of(nvrtcProgram program) {
   std::size_t size = 0;
-  ASSAY_NVRTC(nvrtcGetProgramLogSize(program, &size));
+  ASSAY_NVRTC(nvrtcGetProgramLogSize, program, &size);
   std::vector<char> log(size + 1);
-  ASSAY_NVRTC(nvrtcGetProgramLog(program, log.data()));
+  ASSAY_NVRTC(nvrtcGetProgramLog, program, log.data());
   return log.data();
 }
 
@@ -65,17 +69,18 @@ std::string compile_cubin(const std::string& source, std::vector<std::string> op
   std::ranges::transform(options, words.begin(), [](const auto& word) { return word.c_str(); });
 
   nvrtcProgram program = nullptr;
-  ASSAY_NVRTC(nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr));
+  ASSAY_NVRTC(nvrtcCreateProgram, &program, source.c_str(), "kernel.cu", 0, nullptr, nullptr);
   const std::unique_ptr<std::remove_pointer_t<nvrtcProgram>, DestroyProgram> owner(program);
-  const nvrtcResult status =
-      nvrtcCompileProgram(program, static_cast<int>(words.size()), words.data());
+  const nvrtcResult status = ASSAY_FROM(kNvrtc, nvrtcCompileProgram)(
+      program, static_cast<int>(words.size()), words.data());
   if (status != NVRTC_SUCCESS) {
-    throw std::runtime_error(fmt::format("{}: {}", nvrtcGetErrorString(status), log_of(program)));
+    throw std::runtime_error(
+        fmt::format("{}: {}", ASSAY_FROM(kNvrtc, nvrtcGetErrorString)(status), log_of(program)));
   }
   std::size_t size = 0;
-  ASSAY_NVRTC(nvrtcGetCUBINSize(program, &size));
+  ASSAY_NVRTC(nvrtcGetCUBINSize, program, &size);
   std::string cubin(size, '\0');
-  ASSAY_NVRTC(nvrtcGetCUBIN(program, cubin.data()));
+  ASSAY_NVRTC(nvrtcGetCUBIN, program, cubin.data());
   return cubin;
 }
 

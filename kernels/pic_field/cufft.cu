@@ -9,6 +9,7 @@
 #include <memory>
 #include <string>
 
+#include "../vendor_library.hpp"
 #include "assay/launch.cuh"
 #include "steps.hpp"
 
@@ -16,6 +17,7 @@ namespace assay::pic_field::cufft {
 namespace {
 
 constexpr int kThreads = 256;
+constexpr VendorLibrary kCufft{"cuFFT", "cufft", CUFFT_VER_MAJOR};
 
 void check_cufft(cufftResult status, const std::string& what) {
   if (status == CUFFT_ALLOC_FAILED) throw OutOfMemory("cuFFT cannot allocate while " + what);
@@ -26,28 +28,30 @@ void check_cufft(cufftResult status, const std::string& what) {
 class Plan {
  public:
   Plan(int cells, cufftType type, Bind& bind) {
-    check_cufft(cufftCreate(&handle_), "creating a plan");
+    check_cufft(ASSAY_FROM(kCufft, cufftCreate)(&handle_), "creating a plan");
     try {
       std::size_t bytes = 0;
-      check_cufft(cufftSetAutoAllocation(handle_, 0), "planning");
-      check_cufft(cufftMakePlan1d(handle_, cells, type, 1, &bytes), "planning");
+      check_cufft(ASSAY_FROM(kCufft, cufftSetAutoAllocation)(handle_, 0), "planning");
+      check_cufft(ASSAY_FROM(kCufft, cufftMakePlan1d)(handle_, cells, type, 1, &bytes), "planning");
       auto* work_area = bind.scratch<std::byte>(static_cast<std::int64_t>(bytes));
-      check_cufft(cufftSetWorkArea(handle_, work_area), "planning");
+      check_cufft(ASSAY_FROM(kCufft, cufftSetWorkArea)(handle_, work_area), "planning");
     } catch (...) {
-      cufftDestroy(handle_);
+      destroy_(handle_);
       throw;
     }
   }
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
-  ~Plan() { cufftDestroy(handle_); }
+  ~Plan() { destroy_(handle_); }
 
   cufftHandle on(Stream stream) const {
-    check_cufft(cufftSetStream(handle_, stream), "setting the stream");
+    check_cufft(set_stream_(handle_, stream), "setting the stream");
     return handle_;
   }
 
  private:
+  decltype(&cufftDestroy) destroy_ = ASSAY_FROM(kCufft, cufftDestroy);
+  decltype(&cufftSetStream) set_stream_ = ASSAY_FROM(kCufft, cufftSetStream);
   cufftHandle handle_ = 0;
 };
 
@@ -74,11 +78,13 @@ Launch prepare(const Positions& p, Bind& bind) {
   auto* field = bind.scratch<double>(p.cells);
   const auto forward = std::make_shared<Plan>(p.cells, CUFFT_D2Z, bind);
   const auto backward = std::make_shared<Plan>(p.cells, CUFFT_Z2D, bind);
+  auto* to_modes = ASSAY_FROM(kCufft, cufftExecD2Z);
+  auto* from_modes = ASSAY_FROM(kCufft, cufftExecZ2D);
   return [=, &p](Stream stream) {
-    check_cufft(cufftExecD2Z(forward->on(stream), const_cast<double*>(p.density), modes),
+    check_cufft(to_modes(forward->on(stream), const_cast<double*>(p.density), modes),
                 "transforming the density");
     density_to_field<<<blocks_for(mode_count, kThreads), kThreads, 0, stream>>>(p, modes);
-    check_cufft(cufftExecZ2D(backward->on(stream), modes, field), "transforming the field");
+    check_cufft(from_modes(backward->on(stream), modes, field), "transforming the field");
     narrow<<<blocks_for(p.cells, kThreads), kThreads, 0, stream>>>(p, field);
     enqueue_gather(p, stream);
   };

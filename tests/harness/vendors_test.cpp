@@ -5,6 +5,9 @@
 #include "device/gpu_monitor.hpp"
 #include "plugins/shared_object.hpp"
 #include "tests/support/program.hpp"
+#ifdef ASSAY_WITH_CUDA
+#include "kernels/vendor_library.hpp"
+#endif
 
 namespace assay::testing {
 namespace {
@@ -53,6 +56,22 @@ TEST(Libassay, NeedsNoneOfTheLibrariesOfTheBuiltInProblems) {
   for (const char* library : {"cufft", "cublas", "nvrtc", "png", "builtin"})
     EXPECT_FALSE(contains(needed, library));
 }
+
+TEST(BuiltIns, LoadWithoutNvidiasLibraries) {
+  std::string bytes = read_file(built_path("libassay_builtin.so"), 1 << 30);
+  const std::string needed = join(bind_to_itself(bytes).libraries, " ");
+  EXPECT_TRUE(contains(needed, "libassay"));
+  for (const char* library : {"cufft", "cublas", "nvrtc"}) EXPECT_FALSE(contains(needed, library));
+}
+
+#ifdef ASSAY_WITH_CUDA
+TEST(BuiltIns, AMissingLibrarySkipsTheCaseAndSaysWhatToInstall) {
+  const auto load = [] { VendorLibrary{"cuFFT", "cufft", 99}.function<void()>("cufftCreate"); };
+  EXPECT_THROW(load(), Unsupported);
+  EXPECT_TRUE(contains(error_from(load),
+                       "(libcufft.so.99) was not found: pip install 'cuda-toolkit[cufft]=="));
+}
+#endif
 
 }  // namespace
 }  // namespace assay::testing
