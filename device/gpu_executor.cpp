@@ -1,4 +1,6 @@
 // One GPU as an Executor.
+#include <dlfcn.h>
+
 #include <type_traits>
 #include <utility>
 
@@ -19,6 +21,20 @@ namespace {
 constexpr int kFlushCaches = 3;
 constexpr int kDigestSlots = 256;
 constexpr std::int64_t kChunkBytes = 64 << 20;
+
+// A plug-in from another release's nvcc brings that one's runtime, which keeps its own last error.
+cudaError_t take_last_error() {
+  static const auto other = [] {
+    const char* name = CUDART_VERSION / 1000 == 12 ? "libcudart.so.13" : "libcudart.so.12";
+    void* runtime = dlopen(name, RTLD_NOW | RTLD_NOLOAD);
+    return reinterpret_cast<decltype(&cudaGetLastError)>(
+        runtime != nullptr ? dlsym(runtime, "cudaGetLastError") : nullptr);
+  }();
+  const cudaError_t theirs = other != nullptr ? other() : cudaSuccess;
+  const cudaError_t ours = cudaGetLastError();
+  // A runtime that is too new for the driver says so for ever, even if nothing uses it.
+  return ours != cudaSuccess || theirs == cudaErrorInsufficientDriver ? ours : theirs;
+}
 
 template <auto Destroy>
 struct Destroyer {
@@ -124,7 +140,7 @@ class GpuExecutor final : public Executor {
   Timeline finish() override {
     gate()->open = 1;
     const std::size_t marks = std::exchange(marks_, 0);
-    const cudaError_t launched = cudaGetLastError();
+    const cudaError_t launched = take_last_error();
     check_cuda(cudaDeviceSynchronize(), "a kernel failed");
     check_cuda(launched, "a launch failed");
     Timeline timeline{.gate_timed_out = gate()->timed_out != 0};
@@ -141,7 +157,7 @@ class GpuExecutor final : public Executor {
     gate()->open = 1;
     marks_ = 0;
     const bool usable = cudaDeviceSynchronize() == cudaSuccess;
-    cudaGetLastError();
+    take_last_error();
     return usable;
   }
 

@@ -239,6 +239,11 @@ Compiled compile_plugin(const Toolchain& toolchain, const fs::path& source,
   }
   append(command, {"-shared", "-o", workshop / "plugin.so"});
   append(command, libraries);
+  if (!toolchain.runtime.empty()) {
+    const std::string folder = workshop.name_for(toolchain.runtime.parent_path());
+    append(command, {"-L" + folder, "-Xlinker", "-rpath=" + folder, "-Xlinker",
+                     "-l:" + toolchain.runtime.filename().string()});
+  }
   append(command, flags.raw);
   const Finished linked = workshop.run(command);
   Compiled plugin{linked.succeeded ? read_file(workshop / "plugin.so", kMaxBuiltBytes) : "",

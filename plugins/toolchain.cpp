@@ -77,6 +77,16 @@ std::vector<fs::path> headers_of(const std::string& nvcc) {
   return folders;
 }
 
+// It may be of another release than the harness's. pip's has no name without a version.
+fs::path runtime_of(const std::string& nvcc) {
+  for (const fs::path& headers : headers_of(nvcc)) {
+    for (const char* name : {"libcudart.so", "libcudart.so.13", "libcudart.so.12"}) {
+      if (fs::path file = headers.parent_path() / "lib" / name; exists(file)) return file;
+    }
+  }
+  return {};
+}
+
 std::string gencode(const std::string& target, std::string_view code) {
   return fmt::format("-gencode=arch=compute_{0},code={1}_{0}", target, code);
 }
@@ -145,31 +155,33 @@ Toolchain host_toolchain() {
 
 Toolchain cuda_toolchain(const std::string& targets, std::vector<int> capabilities) {
   if (build_info().cuda_compiler.empty()) {
+    if (build_info().is_prebuilt) require_tool(kNvcc);
     throw MachineError(
-        "this build of assay has no CUDA, so it cannot run a .cu file. Build it with nvcc on the "
-        "PATH");
+        fmt::format("this build of assay has no CUDA, so it cannot run a .cu file. {}",
+                    build_info().is_prebuilt ? "It found no runtime of CUDA 12 or 13"
+                                             : "Build it with nvcc on the PATH"));
   }
   const std::string nvcc = require_tool(kNvcc);
+  const fs::path runtime = runtime_of(nvcc);
   Words words{nvcc,
               "-std=c++20",
               "-O3",
               "-lineinfo",
               "--expt-relaxed-constexpr",
               "--extended-lambda",
-              "-cudart=shared",
+              runtime.empty() ? "-cudart=shared" : "-cudart=none",
               "-Xcompiler=-fPIC,-fopenmp"};
+  Words stamps{stamp_of({nvcc})};
   // It crashes on CUB's reductions otherwise.
-  if (build_info().cuda_compiler.find(" 12.0.") != std::string_view::npos)
-    std::erase(words, "-lineinfo");
+  if (stamps[0].find("release 12.0,") != std::string::npos) std::erase(words, "-lineinfo");
   if (capabilities.empty()) capabilities = capabilities_in(build_info().gpu_targets, ',');
   const std::vector<int> supported =
       capabilities_in(run_program({nvcc, "--list-gpu-arch"}).printed, '\n');
   for (std::string& flag : gencode_flags(targets, capabilities, supported))
     words.push_back(std::move(flag));
-  Words stamps{stamp_of({nvcc})};
   if (const auto host = find_program("gcc")) stamps.push_back(stamp_of({*host}));
   return {true, words, identity_of(stamps),
-          !(variable("NVCC_PREPEND_FLAGS") + variable("NVCC_APPEND_FLAGS")).empty()};
+          !(variable("NVCC_PREPEND_FLAGS") + variable("NVCC_APPEND_FLAGS")).empty(), runtime};
 }
 
 }  // namespace assay

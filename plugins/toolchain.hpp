@@ -1,6 +1,7 @@
 // The compiler for a plug-in, and the flags that it always gets.
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,7 @@ struct Toolchain {
   Words command;
   std::string identity;           // changes with the compiler, and with the variables that it reads
   bool has_hidden_flags = false;  // from nvcc's variables
+  std::filesystem::path runtime;  // nvcc's own libcudart; empty if it is among the system's
 };
 
 // $CXX, or c++. Throws MachineError if it is missing.

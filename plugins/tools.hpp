@@ -23,7 +23,8 @@ inline constexpr Tool kSanitizer{
     "compute-sanitizer", "memory and race checks",
     "install the CUDA Toolkit's sanitizer package and put it on the PATH"};
 inline constexpr Tool kNvcc{"nvcc", "compiling kernels",
-                            "install the CUDA Toolkit and put nvcc on the PATH, or set CUDA_HOME"};
+                            "put the CUDA Toolkit's nvcc on the PATH or set CUDA_HOME, or pip "
+                            "install 'cuda-toolkit[nvcc,cccl]==13.*'"};
 inline constexpr std::array kTools{kNcu, kNsys, kSanitizer, kNvcc};
 
 // On the PATH, under CUDA_HOME, or where the toolkit installs itself.
