@@ -21,8 +21,8 @@ __global__ void __launch_bounds__(kGroups* hopper::kWarpgroup, 1) assay_wgmma(fl
   __syncthreads();  // or the products would read a tile that is not whole yet
   const std::uint64_t tile = hopper::descriptor(shared_address(zeros));
   float sums[hopper::kSumsPerThread] = {};
-#if __CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ == 0
-#pragma unroll 1  // or this toolkit never finishes assembling it
+#if __CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ < 8
+#pragma unroll 1  // or these toolkits never finish assembling it
 #endif
   for (int round = 0; round < kRounds; ++round) {
     hopper::begin_products();
