@@ -32,7 +32,6 @@ dl = dependency('dl')
 
 with_cuda = add_languages('cuda', required: get_option('cuda'), native: false)
 cuda = []
-built_in_libraries = [png]
 cuda_flags = []
 cuda_link_flags = []
 cuda_libraries = ''
@@ -58,14 +57,11 @@ if with_cuda
 
   cuda_headers = []
   foreach folder : toolkit['headers']
-    cuda_headers += '-isystem' + folder
+    cuda_headers += ['-isystem', folder]  # as two words, ccache shares objects between toolkits
   endforeach
   cuda = [declare_dependency(compile_args: cuda_headers)]
   # The shared runtime, so that plug-ins and the harness see the same one.
   cuda += cpp.find_library('cudart', dirs: toolkit['linked'])
-  foreach name : ['nvrtc', 'cufft']
-    built_in_libraries += cpp.find_library(name, dirs: toolkit['linked'])
-  endforeach
   cuda_libraries = ':'.join(toolkit['libraries'])
   foreach folder : toolkit['linked']
     cuda_link_flags += folder in toolkit['libraries'] ? '-L' + folder : []
@@ -104,9 +100,12 @@ template_folder = get_option('datadir') / 'assay/templates'
 if in_wheel
   package_folder = import('python').find_installation(pure: false).get_install_dir() / 'assay'
   lib_folder = package_folder / '_native'
-  bin_folder = lib_folder
   header_folder = lib_folder / 'include'
   template_folder = lib_folder / 'templates'
+  if get_option('wheel_part') != ''
+    lib_folder = lib_folder / get_option('wheel_part')
+  endif
+  bin_folder = lib_folder
 endif
 
 # Each folder adds its files. Variants register in the order in which they are listed.
@@ -121,7 +120,7 @@ foreach folder : ['base', 'core', 'layouts', 'formats', 'results', 'device', 'va
 endforeach
 
 dependencies = [fmt, json, zip, iconv, gbench, openmp, threads, dl, cuda]
-built_in_dependencies = [fmt, openmp, dl, cuda, built_in_libraries]
+built_in_dependencies = [fmt, openmp, dl, cuda, png]
 unity = ['unity=on', 'unity_size=32']
 objects = []
 built_in_objects = []

@@ -19,6 +19,7 @@ struct BuildInfo {
   std::string_view installed_templates;
   std::string_view installed_package;
   std::string_view installed_program;
+  bool is_prebuilt;  // a part of the wheel, whose user has no checkout to build again
 };
 
 const BuildInfo& build_info();

@@ -26,6 +26,7 @@ build_info = configure_file(input: 'build_info.cpp.in', output: 'build_info.cpp.
   'installed_templates': fs.relative_to(prefix / template_folder, lib_folder),
   'installed_program': fs.relative_to(bin_folder / 'assay', lib_folder),
   'installed_package': fs.relative_to(prefix / package_folder, lib_folder),
+  'is_prebuilt': (get_option('wheel_part') != '').to_string(),
 })
 sources += vcs_tag(input: build_info, output: 'build_info.cpp', fallback: 'unknown',
                    command: ['git', '--git-dir', meson.project_source_root() / '.git',

@@ -113,7 +113,9 @@ class Recording {
 const std::string& why_no_activity() {
   static const std::string reason = []() -> std::string {
     if (under_tool()) return "another profiler is attached";
-    return library() == nullptr ? "CUPTI, which is part of the CUDA Toolkit, was not found" : "";
+    if (library() != nullptr) return "";
+    return fmt::format("CUPTI was not found: pip install 'cuda-toolkit[cupti]=={}.*'",
+                       CUDA_VERSION / 1000);
   }();
   return reason;
 }

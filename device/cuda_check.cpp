@@ -1,6 +1,7 @@
 #include "assay/cuda_check.hpp"
 
 #include "assay/error.hpp"
+#include "base/build_info.hpp"
 #include "base/format.hpp"
 
 namespace assay {
@@ -11,6 +12,12 @@ struct RefusedLaunch : CudaError, ExceedsDevice {
 };
 
 std::string rebuild_advice() {
+  if (build_info().is_prebuilt) {
+    return fmt::format(
+        "the wheel needs compute capability 7.5 or later, and a driver as new as {} and as a "
+        "plug-in's nvcc. Otherwise install assay from its sources",
+        build_info().cuda_compiler);
+  }
   int device = 0;
   cudaDeviceProp properties{};
   if (cudaGetDevice(&device) != cudaSuccess ||

@@ -1,5 +1,6 @@
 // Asks the CUDA runtime for its GPUs.
 #include "assay/cuda_check.hpp"
+#include "base/build_info.hpp"
 #include "base/format.hpp"
 #include "device/gpus.hpp"
 
@@ -56,7 +57,9 @@ GpuSurvey survey_gpus() {
   } else if (status == cudaErrorInsufficientDriver) {
     survey.why_none = fmt::format("the driver runs CUDA up to {}, and this build uses {}",
                                   survey.driver_version, survey.runtime_version);
-    survey.remedy = "update the driver, or rebuild with an older CUDA Toolkit";
+    survey.remedy = build_info().is_prebuilt
+                        ? "update the driver, or install PyTorch for an older CUDA"
+                        : "update the driver, or rebuild with an older CUDA Toolkit";
   } else {
     survey.why_none = fmt::format("CUDA found no GPU ({})", cudaGetErrorName(status));
     survey.remedy = "check nvidia-smi and CUDA_VISIBLE_DEVICES";

@@ -1,5 +1,6 @@
 // A CPU-only build has no GPUs.
 #include "assay/error.hpp"
+#include "base/build_info.hpp"
 #include "device/executor.hpp"
 #include "device/gpu_memory.hpp"
 #include "device/gpus.hpp"
@@ -12,6 +13,10 @@ namespace {
 }  // namespace
 
 GpuSurvey survey_gpus() {
+  if (build_info().is_prebuilt) {
+    return {.why_none = "no runtime of CUDA 12 or 13 was found",
+            .remedy = "install PyTorch for CUDA, or pip install 'cuda-toolkit[cudart,cupti]'"};
+  }
   return {.why_none = "this build has no CUDA support",
           .remedy = "put nvcc (CUDA Toolkit 12 or 13) on the PATH and rebuild with -Dcuda=enabled"};
 }

@@ -4,6 +4,7 @@
 #include <link.h>
 
 #include <map>
+#include <span>
 
 #include "assay/error.hpp"
 #include "base/build_info.hpp"
@@ -20,6 +21,25 @@ std::string first_page(const std::filesystem::path& library) {
   return page;
 }
 
+// This library's own, among them the linker's hash. Packing a wheel moves them off the first page.
+std::string own_notes() {
+  std::string notes;
+  dl_iterate_phdr(
+      [](dl_phdr_info* object, std::size_t, void* found) {
+        std::error_code unnamed;
+        if (!equivalent(installation().library, object->dlpi_name, unnamed)) return 0;
+        for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+          if (segment.p_type != PT_NOTE) continue;
+          // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers
+          const auto* start = reinterpret_cast<const char*>(object->dlpi_addr + segment.p_vaddr);
+          static_cast<std::string*>(found)->append(start, segment.p_filesz);
+        }
+        return 1;
+      },
+      &notes);
+  return notes;
+}
+
 // Bytes that change with the library's code.
 std::string library_stamp(const std::filesystem::path& library, std::int64_t bytes) {
   // Reading the larger ones, such as cuFFT and PyTorch's, would hold up every run.
@@ -28,7 +48,7 @@ std::string library_stamp(const std::filesystem::path& library, std::int64_t byt
   const bool is_copy = hard_link_count(library) == 0;
   if (bytes <= kMaxReadBytes || is_copy) return read_file(library, bytes);
   // This one always has the hash, so each copy of it counts as the same, whatever its date.
-  if (equivalent(library, installation().library)) return first_page(library);
+  if (equivalent(library, installation().library)) return first_page(library) + own_notes();
   return fmt::format("{} {} {}", bytes, last_write_time(library).time_since_epoch().count(),
                      first_page(library));
 }
