@@ -19,6 +19,8 @@ from .manual import BLOCKS, PAGES, ROOT, blocks, files_in, prose, spans
 # By a part of the command. Only its syntax and the paths that it names are checked.
 NOT_RUN = {
     "scripts/test": "it runs this test",
+    "pip install ": "it needs the network, or a wheel, which takes many minutes to build",
+    "scripts/wheel": "the same; test_wheel.py tries what chooses among its builds",
     "conda ": "it needs the network",
     "survey_bound.py": "it needs KernelBench's files and a GPU",
     "meson ": "tests/cli/installed_test.cpp installs, and builds this example",
