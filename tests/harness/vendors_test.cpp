@@ -67,8 +67,7 @@ TEST(BuiltIns, LoadWithoutNvidiasLibraries) {
 #ifdef ASSAY_WITH_CUDA
 TEST(BuiltIns, AMissingLibrarySkipsTheCaseAndSaysWhatToInstall) {
   const auto load = [] { VendorLibrary{"cuFFT", "cufft", 99}.function<void()>("cufftCreate"); };
-  EXPECT_THROW(load(), Unsupported);
-  EXPECT_TRUE(contains(error_from(load),
+  EXPECT_TRUE(contains(error_from<Unsupported>(load),
                        "(libcufft.so.99) was not found: pip install 'cuda-toolkit[cufft]=="));
 }
 #endif
