@@ -21,16 +21,12 @@ std::vector<std::pair<std::string, std::string>> standing_notes(const Standings&
   std::vector<std::string> held;
   std::vector<std::string> assumed;
   std::vector<std::pair<std::string, std::string>> notes;
-  const auto failed = std::ranges::count_if(
-      standings, [](const auto& one) { return one.second.standing == Standing::kFails; });
   for (const std::string name : kFamilyNames) {
     if (!standings.contains(name)) continue;
     const auto& [standing, holds, refused, note] = standings.at(name);
     if (standing == Standing::kHolds) held.push_back(name);
     if (standing == Standing::kAssumes) assumed.push_back(fmt::format("{} ({})", name, note));
-    if (standing == Standing::kFails && failed > 1) {
-      notes.emplace_back("fails", fmt::format("{}: {}", name, note));
-    } else if (standing == Standing::kRefuses) {
+    if (standing == Standing::kRefuses) {
       notes.emplace_back("refuses", fmt::format("{}, on {} of {}: {}", name, refused,
                                                 counted(holds + refused, "probe"), note));
     } else if (standing <= Standing::kHolds && !note.empty()) {

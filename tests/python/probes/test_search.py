@@ -198,7 +198,7 @@ def test_a_check_refuses_and_a_silent_fault_is_told_before_a_loud_one(assay_prog
         "validate --with p.py", {"checks": PASS, "dense": ("wrong", "last two axes swapped")}
     )
     assert standings(found["checks"])["sizes"] == "refuses"
-    assert "fails (dense): empty: RuntimeError" in assay_program.last.stdout
+    assert "It also fails empty: RuntimeError" in found["dense"]["reason"]
 
 
 def test_what_a_variant_allocates_is_guarded(assay_program, declare):
