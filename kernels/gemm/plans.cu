@@ -9,90 +9,82 @@
 namespace assay::gemm {
 namespace {
 
-// In microseconds. They are fitted to a sweep of all plans over 250 shapes, on one card.
-constexpr double kProductUs = 1.5e-5;   // a stage, for each element of a tile
-constexpr double kArrivalUs = 8.0e-6;   // a byte, into one multiprocessor
-constexpr double kStageUs = 0.186;      // a stage of any size
-constexpr double kCacheUs = 8.4e-8;     // a byte out of the L2
-constexpr double kMemoryFactor = 1.02;  // over the time at the memory's nominal rate
-constexpr double kStoreUs = 1.4e-4;     // an element of a tile
-constexpr double kPartialUs = 9.8e-5;   // the same through PartialSums, on top of that
-constexpr double kSplitUs = 1.35;
-constexpr double kSharingUs = 0.31;
-constexpr double kWaveUs = 1.3;  // between a block and the next
+// Fitted to the times of all likely plans on 250 shapes, on an H200.
+constexpr double kProductUs = 1.83e-5;  // a stage, for each element of a tile
+constexpr double kStageUs = 0.141;      // a stage of any size
+constexpr double kCacheUs = 9.6e-8;     // a byte out of the L2
+constexpr double kMemoryFactor = 1.12;  // over the time at the memory's nominal rate
+constexpr double kStoreUs = 4.0e-5;     // an element of a tile
+constexpr double kPartialUs = 9.3e-5;   // on top of that, where it goes through PartialSums
+constexpr double kSplitUs = 1.29;
+constexpr double kWaveUs = 1.83;  // between a block and the next
 
 struct Card {
   Card() {
-    for (const int per_sm : {1, 2}) {
-      for (int size = 1; size <= kLargestCluster; ++size)
-        blocks_held[per_sm - 1][size - 1] = size * split_k::clusters_held(size, per_sm);
-    }
+    for (int size = 1; size <= kLargestCluster; ++size)
+      blocks_held.at(size) = size * split_k::clusters_held(size);
   }
 
-  int sms = device_attribute(cudaDevAttrMultiProcessorCount);
   double bytes_per_us = device_attribute(cudaDevAttrMemoryClockRate) / 4e3 *
                         device_attribute(cudaDevAttrGlobalMemoryBusWidth);
-  int blocks_held[2][kLargestCluster]{};
+  std::array<int, kLargestCluster + 1> blocks_held{};  // by the size of their clusters
 };
 
-// Infinite for a plan that cannot run, or that makes no sense.
+// Without what every launch takes. Infinite for a plan that cannot run.
 double estimate_us(const Matrices& p, const Plan& plan, const Card& card) {
-  const int tall = plan.swaps() ? p.n : p.m;
-  const int wide = plan.swaps() ? p.m : p.n;
-  const int rows = plan.groups * hopper::kGroupRows;
-  const std::int64_t down = ceil_div(tall, std::int64_t{rows} * plan.down) * plan.down;
-  const std::int64_t across = ceil_div(wide, std::int64_t{plan.width} * plan.across) * plan.across;
+  const Cut cut(p, plan);
   const std::int64_t all_steps = ceil_div(p.k, hopper::kDepth);
-  const int held = card.blocks_held[plan.per_sm - 1][plan.cluster() - 1];
+  const int held = card.blocks_held.at(plan.pairs ? 2 : plan.splits);
   const bool stays = plan.rung == Rung::kWgmma;
-  const bool has_spare = (plan.down > 1 && tall <= rows) || (plan.across > 1 && wide <= plan.width);
-  if (held == 0 || plan.splits > all_steps) return INFINITY;
-  if (!stays && (has_spare || std::max(down, across) > 65535)) return INFINITY;
+  if (held == 0 || plan.splits > all_steps || (!stays && cut.second > 65535)) return INFINITY;
 
-  const std::int64_t blocks = down * across * plan.splits;
-  const double waves = ceil_div(blocks, held);
-  const double turns = std::max<double>(waves, ceil_div(blocks, card.sms));  // of a multiprocessor
-  const double steps = ceil_div(all_steps, plan.splits);
-  const double rows_read =
-      1.0 * std::min(rows, tall) / plan.across + 1.0 * std::min(plan.width, wide) / plan.down;
-  const double bytes = 2.0 * p.k * (p.m + p.n) + 2.0 * p.m * p.n;
+  const std::int64_t blocks = cut.first * cut.second * plan.splits;
+  const auto waves = static_cast<double>(ceil_div(blocks, held));
+  const auto steps = static_cast<double>(ceil_div(all_steps, plan.splits));
+  const int rows = plan.groups * hopper::kGroupRows;
+  const int tall = std::min(rows, cut.tall);
+  const int wide = std::min(plan.width, cut.wide);
+  const double spared = plan.pairs ? (cut.is_tall_first ? wide : tall) / 2.0 : 0;
+  const double cache_bytes =
+      static_cast<double>(blocks) * steps * (tall + wide - spared) * hopper::kRowBytes;
+  const double memory_bytes = 2.0 * p.k * p.m + 2.0 * p.k * p.n + 2.0 * p.m * p.n;
   // These overlap, but not perfectly.
   double fourth_powers = 0;
   for (const double limit_us :
-       {turns * steps * rows * plan.width * kProductUs,
-        turns * steps * (rows + plan.width) * hopper::kRowBytes * kArrivalUs,
-        waves * steps * kStageUs,
-        static_cast<double>(blocks) * steps * rows_read * hopper::kRowBytes * kCacheUs,
-        bytes / card.bytes_per_us * kMemoryFactor}) {
+       {waves * steps * rows * plan.width * kProductUs, waves * steps * kStageUs,
+        cache_bytes * kCacheUs, memory_bytes / card.bytes_per_us * kMemoryFactor})
     fourth_powers += std::pow(limit_us, 4);
-  }
   const bool is_partial = plan.swaps() || plan.splits > 1;
   return std::pow(fourth_powers, 0.25) +
-         turns * rows * plan.width * (kStoreUs + (is_partial ? kPartialUs : 0)) +
-         (plan.splits > 1 ? kSplitUs : 0) + (plan.across * plan.down > 1 ? kSharingUs : 0) +
-         (stays ? 0 : (waves - 1) * kWaveUs);
+         waves * rows * plan.width * (kStoreUs + (is_partial ? kPartialUs : 0)) +
+         (plan.splits > 1 ? kSplitUs : 0) + (stays ? 0 : (waves - 1) * kWaveUs);
 }
 
 void add_plans(std::vector<Plan>& plans, Rung rung) {
   if (rung == Rung::kWgmma) {
-    for (const int width : wgmma::kWidths)
-      plans.push_back({.rung = rung, .groups = 2, .width = width, .down = 2});
+    for (const int width : wgmma::kWidths) plans.push_back({rung, 2, width, 1, true});
     return;
   }
-  for (int width = 16; width <= 256; width += 16) {
-    for (int splits = 1; splits <= kLargestCluster; ++splits) {
-      for (int bits = 0; bits < 16; ++bits) {
-        const auto one_or_two = [bits](int bit) { return 1 + (bits >> bit & 1); };
-        const Plan plan{rung,          one_or_two(0), width,        splits,
-                        one_or_two(1), one_or_two(2), one_or_two(3)};
-        const bool fits = plan.per_sm == 1 || width <= kWidestOfTwoPerSm;
-        if (fits && (plan.cluster() == splits || plan.cluster() <= 4)) plans.push_back(plan);
-      }
+  for (const int groups : {1, 2}) {
+    for (int width = 16; width <= 256; width += 16) {
+      for (int splits = 1; splits <= kLargestCluster; ++splits)
+        plans.push_back({rung, groups, width, splits});
+      plans.push_back({rung, groups, width, 1, true});
     }
   }
 }
 
 }  // namespace
+
+Cut::Cut(const Operands<void, void>& p, const Plan& plan)
+    : tall(plan.swaps() ? p.n : p.m), wide(plan.swaps() ? p.m : p.n) {
+  const std::int64_t down = ceil_div(tall, std::int64_t{plan.groups} * hopper::kGroupRows);
+  const std::int64_t across = ceil_div(wide, plan.width);
+  is_tall_first = plan.rung == Rung::kWgmma || down <= across;
+  first = is_tall_first ? down : across;
+  first += plan.pairs ? first % 2 : 0;
+  second = is_tall_first ? across : down;
+}
 
 Launch quickest_launch(const Matrices& p, std::initializer_list<Rung> rungs) {
   if (!hopper::is_current_gpu()) throw Unsupported("it needs a Hopper GPU");
@@ -107,7 +99,7 @@ Launch quickest_launch(const Matrices& p, std::initializer_list<Rung> rungs) {
   if (best == plans.end() || std::isinf(time_us(*best)))
     throw Unsupported("c has more tiles than a grid holds");
   return best->rung == Rung::kWgmma ? wgmma::launch_of(p, best->width)
-                                    : split_k::launch_of(p, p.in_type, p.out_type, *best);
+                                    : split_k::launch_of(p, *best);
 }
 
 }  // namespace assay::gemm

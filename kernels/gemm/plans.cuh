@@ -17,18 +17,26 @@ struct Plan {
   Rung rung = Rung::kSplitK;
   int groups = 1;
   int width = 64;
-  int splits = 1;  // blocks for each tile
-  int per_sm = 1;  // blocks that a multiprocessor holds at once
-  int across = 1;  // 2 where neighbours share their tile of the tall operand
-  int down = 1;    // 2 where they share that of the wide one
+  int splits = 1;      // blocks for each tile
+  bool pairs = false;  // or else two blocks load half each of a tile that both need
 
   // Whether a is the wide operand, and b the tall one.
   constexpr bool swaps() const { return rung == Rung::kFewRows; }
-  constexpr int cluster() const { return splits * across * down; }
+};
+
+// A plan's tiles on one shape. The side of c that has fewer runs first, so that the tiles which run
+// together share their inputs, and pairs lie along it.
+struct Cut {
+  Cut(const Operands<void, void>& p, const Plan& plan);
+
+  int tall;  // the operands' rows
+  int wide;
+  bool is_tall_first;
+  std::int64_t first;  // tiles along each side
+  std::int64_t second;
 };
 
 constexpr int kLargestCluster = 8;
-constexpr int kWidestOfTwoPerSm = 96;  // for their registers
 constexpr int kFewRows = 512;
 
 // With the plan of these rungs that should be the quickest. Throws Unsupported but on Hopper.
@@ -41,8 +49,8 @@ Launch launch_of(const Matrices& p, int width);
 
 namespace split_k {
 // How many the whole GPU runs at once. Large ones leave some multiprocessors over.
-int clusters_held(int size, int per_sm);
-Launch launch_of(const Operands<void, void>& p, DType in, DType out, const Plan& plan);
+int clusters_held(int size);
+Launch launch_of(const Matrices& p, const Plan& plan);
 }  // namespace split_k
 
 }  // namespace assay::gemm

@@ -22,14 +22,15 @@ using hopper::kWarpgroup;
 
 constexpr int kMostStages = 16;
 constexpr int kLoaders = 2;  // warps, one for each operand
+// Beside the barriers, and the room to align the tiles.
+constexpr int kStageRoom = hopper::kMostSharedBytes - 2 * hopper::kTileAlignment;
 
-// An operand, and the neighbour in the cluster with which a block loads its tile, a half each.
 struct Feed {
   CUtensorMap map;
-  int rows;       // of a tile
-  int offset;     // within a stage
-  bool is_on_y;   // whether its tiles lie along the grid's y or z
-  int neighbour;  // how many ranks away, or 0
+  int rows;        // of a tile
+  int offset;      // within a stage
+  bool is_on_y;    // whether its tiles lie along the grid's y or z
+  bool is_shared;  // each block of a pair loads half of it for both
 };
 
 // The grid's x has the parts of a tile.
@@ -51,10 +52,7 @@ struct Job {
 __device__ void load_tiles(const Job& job, int operand, std::uint32_t first_stage,
                            const hopper::Ring& ring, Barrier* emptied, int steps) {
   const Feed& feed = job.feeds[operand];
-  const int half = feed.neighbour > 0 ? (feed.is_on_y ? blockIdx.z : blockIdx.y) % 2 : 0;
-  const unsigned first_rank =
-      cooperative_groups::this_cluster().block_rank() - half * feed.neighbour;
-  const auto ranks = static_cast<std::uint16_t>((1U | 1U << feed.neighbour) << first_rank);
+  const int half = feed.is_shared ? blockIdx.y % 2 : 0;
   const int row = job.first_row(operand) + half * feed.rows / 2;
   const std::uint32_t place = first_stage + feed.offset + half * feed.rows / 2 * kRowBytes;
   const int first = blockIdx.x * job.steps + min(static_cast<int>(blockIdx.x), job.longer);
@@ -65,21 +63,20 @@ __device__ void load_tiles(const Job& job, int operand, std::uint32_t first_stag
     const std::uint32_t to = place + at.stage * ring.stage_bytes;
     if (step - first >= ring.stages) emptied[at.stage].await(at.parity ^ 1);
     filled.arrive_expecting(feed.rows * kRowBytes);
-    feed.neighbour > 0 ? hopper::load_box_for(ranks, to, feed.map, step * kDepth, row, filled)
-                       : hopper::load_box(to, feed.map, step * kDepth, row, filled);
+    feed.is_shared ? hopper::load_box_for(0b11, to, feed.map, step * kDepth, row, filled)
+                   : hopper::load_box(to, feed.map, step * kDepth, row, filled);
   }
 }
 
 template <class In, int kWidth>
-__global__ void __launch_bounds__(2 * kWarpgroup + kLoaders * kWarpSize,
-                                  kWidth <= kWidestOfTwoPerSm ? 2 : 1)
+__global__ void __launch_bounds__(2 * kWarpgroup + kLoaders * kWarpSize, 1)
     multiply(const __grid_constant__ Job job) {
   __shared__ Barrier filled[kMostStages];
   __shared__ Barrier emptied[kMostStages];
   const Plan& plan = job.plan;
   const int warp = hopper::warp_index();
   const int warps = plan.groups * kWarpgroup / kWarpSize;  // that multiply
-  const int sharers = plan.down * plan.across;
+  const int sharers = plan.pairs ? 2 : 1;
   if (warp >= warps && hopper::is_elected()) hopper::prefetch(job.feeds[warp - warps].map);
   if (threadIdx.x < job.stages) {
     filled[threadIdx.x].init(kLoaders);
@@ -87,7 +84,7 @@ __global__ void __launch_bounds__(2 * kWarpgroup + kLoaders * kWarpSize,
     asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
   }
   // Or a barrier could be used before it is set up.
-  sharers > 1 ? hopper::await_cluster() : __syncthreads();
+  plan.pairs ? hopper::await_cluster() : __syncthreads();
 
   std::byte* const memory = hopper::aligned_shared_memory();
   const std::uint32_t first_stage = shared_address(memory);
@@ -98,10 +95,10 @@ __global__ void __launch_bounds__(2 * kWarpgroup + kLoaders * kWarpSize,
   const int2 corner{job.first_row(plan.swaps() ? 0 : 1), job.first_row(plan.swaps() ? 1 : 0)};
   const PartialSums<kWidth> partial(memory, plan.swaps(), plan.groups);
   if (warp < warps) {
-    float sums[kWidth / 2];
+    float sums[kWidth / 2] = {};
     hopper::Cursor at;
     const int lane = threadIdx.x % kWarpSize;
-    const int sharer = lane * plan.splits + blockIdx.x;
+    const int sharer = lane + blockIdx.x;
     // A later arrival could find that the other block has ended.
     int refills = lane < sharers ? steps - job.stages : 0;
     hopper::sum_stages<In, kWidth>(ring, steps, at, sums, [&](int stage) {
@@ -119,26 +116,25 @@ __global__ void __launch_bounds__(2 * kWarpgroup + kLoaders * kWarpSize,
   plan.splits > 1 ? hopper::sync_cluster() : __syncthreads();  // or a part could be read too early
   job.is_c_float ? partial.template add_up<float>(job.p, corner)
                  : partial.template add_up<In>(job.p, corner);
-  if (plan.splits > 1)
-    hopper::await_cluster();  // or a block could end while its part is being read
+  // Or a block could end while its part is being read.
+  if (plan.splits > 1) hopper::await_cluster();
 }
 
 using Kernel = void (*)(Job);
 
-template <class In>
-Kernel kernel_of(int width) {
-  return [&]<int... kIndex>(std::integer_sequence<int, kIndex...>) {
-    return std::array{multiply<In, 16 * (kIndex + 1)>...}.at(width / 16 - 1);
-  }
-  (std::make_integer_sequence<int, 16>());
+template <class In, int... kIndex>
+Kernel kernel_among(int width, std::integer_sequence<int, kIndex...>) {
+  return std::array{multiply<In, 16 * (kIndex + 1)>...}.at(width / 16 - 1);
 }
 
-// Each block also costs 1 kB, its barriers, and the room to align its tiles.
-int room_for_stages(int per_sm) { return (hopper::kMostSharedBytes + 1024) / per_sm - 3 * 1024; }
-
-void allow_all_shared_memory(Kernel kernel) {
+// Ready for all the shared memory that it may be given.
+Kernel kernel_of(DType in, int width) {
+  constexpr std::make_integer_sequence<int, 16> kAll;
+  const Kernel kernel = in == DType::kFloat16 ? kernel_among<__half>(width, kAll)
+                                              : kernel_among<__nv_bfloat16>(width, kAll);
   ASSAY_CUDA(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                  room_for_stages(1) + hopper::kTileAlignment));
+                                  kStageRoom + hopper::kTileAlignment));
+  return kernel;
 }
 
 cudaLaunchAttribute cluster_of(dim3 size) {
@@ -158,54 +154,44 @@ const Register variant{{.name = "split_k",
 
 }  // namespace
 
-int clusters_held(int size, int per_sm) {
-  const Kernel kernel = kernel_of<__nv_bfloat16>(16);
-  allow_all_shared_memory(kernel);
+int clusters_held(int size) {
   cudaLaunchAttribute cluster = cluster_of(size);
-  const cudaLaunchConfig_t one{
-      .gridDim = size,
-      .blockDim = kWarpgroup,
-      .dynamicSmemBytes = static_cast<std::size_t>(room_for_stages(per_sm)),
-      .attrs = &cluster,
-      .numAttrs = 1};
+  const cudaLaunchConfig_t one{.gridDim = size,
+                               .blockDim = kWarpgroup,
+                               .dynamicSmemBytes = kStageRoom,
+                               .attrs = &cluster,
+                               .numAttrs = 1};
   int clusters = 0;
-  ASSAY_CUDA(cudaOccupancyMaxActiveClusters(&clusters, kernel, &one));
+  ASSAY_CUDA(cudaOccupancyMaxActiveClusters(&clusters, kernel_of(DType::kBFloat16, 16), &one));
   return clusters;
 }
 
-Launch launch_of(const Operands<void, void>& p, DType in, DType out, const Plan& plan) {
+Launch launch_of(const Matrices& p, const Plan& plan) {
+  const Cut cut(p, plan);
   const int rows = plan.groups * kGroupRows;
-  const int tall = plan.swaps() ? p.n : p.m;
-  const int wide = plan.swaps() ? p.m : p.n;
-  const unsigned down = ceil_div(tall, std::int64_t{rows} * plan.down) * plan.down;
-  const unsigned across = ceil_div(wide, std::int64_t{plan.width} * plan.across) * plan.across;
-  // The shorter side runs first, so that the tiles which run together share their inputs.
-  const bool is_flat = down <= across;
-  const dim3 grid(plan.splits, std::min(down, across), std::max(down, across));
-  const dim3 cluster(plan.splits, is_flat ? plan.down : plan.across,
-                     is_flat ? plan.across : plan.down);
+  const dim3 grid(plan.splits, cut.first, cut.second);
+  const dim3 cluster(plan.splits, plan.pairs ? 2 : 1);
   const auto feed = [&](const void* matrix, int extent, int tile_rows, int offset, bool is_on_y) {
-    const int sharers = is_on_y ? cluster.z : cluster.y;
-    const int neighbour = (sharers - 1) * cluster.x * (is_on_y ? cluster.y : 1);
-    return Feed{hopper::tensor_map(matrix, extent, p.k, tile_rows / sharers), tile_rows, offset,
-                is_on_y, neighbour};
+    const bool is_shared = plan.pairs && !is_on_y;
+    return Feed{hopper::tensor_map(matrix, extent, p.k, is_shared ? tile_rows / 2 : tile_rows),
+                tile_rows, offset, is_on_y, is_shared};
   };
   const int stage_bytes = (rows + plan.width) * kRowBytes;
   const int steps = ceil_div(p.k, kDepth);
-  const Job job{{feed(plan.swaps() ? p.b : p.a, tall, rows, 0, is_flat),
-                 feed(plan.swaps() ? p.a : p.b, wide, plan.width, rows * kRowBytes, !is_flat)},
-                p,
-                plan,
-                std::min(kMostStages, room_for_stages(plan.per_sm) / stage_bytes),
-                steps / plan.splits,
-                steps % plan.splits,
-                out == DType::kFloat32,
-                plan.splits == 1 && !plan.swaps() && out != DType::kFloat32 && p.n % 8 == 0};
+  const bool is_c_float = p.out_type == DType::kFloat32;
+  const Job job{
+      {feed(plan.swaps() ? p.b : p.a, cut.tall, rows, 0, cut.is_tall_first),
+       feed(plan.swaps() ? p.a : p.b, cut.wide, plan.width, rows * kRowBytes, !cut.is_tall_first)},
+      {p.m, p.n, p.k, p.a, p.b, p.c},
+      plan,
+      std::min(kMostStages, kStageRoom / stage_bytes),
+      steps / plan.splits,
+      steps % plan.splits,
+      is_c_float,
+      plan.splits == 1 && !plan.swaps() && !is_c_float && p.n % 8 == 0};
   // The stages always have room for the sums.
   const std::size_t shared_bytes = hopper::kTileAlignment + job.stages * stage_bytes;
-  const Kernel kernel =
-      in == DType::kFloat16 ? kernel_of<__half>(plan.width) : kernel_of<__nv_bfloat16>(plan.width);
-  allow_all_shared_memory(kernel);
+  const Kernel kernel = kernel_of(p.in_type, plan.width);
   return [=](Stream stream) {
     cudaLaunchAttribute size = cluster_of(cluster);
     const cudaLaunchConfig_t config{.gridDim = grid,

@@ -110,7 +110,7 @@ __device__ void multiply_tiles(Shared<kColumns>& shared, const Maps& maps,
       shared.kStages, sizeof shared.stages[0],
       shared_address(shared.stages[0].a[hopper::warp_index() / 4 * hopper::kGroupRows]),
       shared_address(shared.stages[0].b), shared.filled};
-  float sums[kColumns / 2];
+  float sums[kColumns / 2] = {};
   hopper::Cursor at;
   for_each_tile<kColumns>(p.m, p.n, [&](int top, int left) {
     hopper::sum_stages<In, kColumns>(ring, (p.k + kDepth - 1) / kDepth, at, sums, [&](int stage) {
