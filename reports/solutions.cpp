@@ -32,9 +32,9 @@ std::vector<Score> scores_of(const Results& results) {
   for (std::size_t i = 0; i < results.cases.size(); ++i) {
     const CaseResult& one = results.cases[i];
     const Status status = one.verdict.status;
-    if (!one.is_solution ||
-        (status == Status::kSkipped && !passed.contains(workload_identity(one))))
-      continue;
+    const bool could_run = passed.contains(workload_identity(one)) &&
+                           (!one.on_gpu || results.context.no_gpu_reason.empty());
+    if (!one.is_solution || (status == Status::kSkipped && !could_run)) continue;
     Score& score = by_name[{one.problem, one.variant}];
     score.fell_short |= status != Status::kPass;
     score.only_reference_operations &= one.only_reference_operations;

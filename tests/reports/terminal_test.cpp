@@ -64,6 +64,9 @@ TEST(Terminal, ASolutionIsRightOnEveryWorkloadAndFasterByTheGeometricMean) {
   EXPECT_TRUE(
       contains(terminal_summary(results, {}),
                "2 of 4 solutions right (50%), 1 right and faster than the baseline (25%)\n"));
+  results.cases.back().on_gpu = true;
+  results.context.no_gpu_reason = "there is no driver";
+  EXPECT_TRUE(contains(terminal_summary(results, {}), "3 of 4 solutions right"));
 }
 
 TEST(Terminal, ValidationCountsVerdictsByVariant) {
