@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import ast
-import re
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-DECLARES_ITSELF = re.compile(rb"\bassay\b.*\b(variant|Problem)\b")
+DECLARING = {"variant", "Problem"}
 
 
 def nodes_in(path: Path) -> list[ast.AST] | None:
@@ -20,6 +19,24 @@ def nodes_in(path: Path) -> list[ast.AST] | None:
             return list(ast.walk(ast.parse(path.read_bytes())))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
+
+
+def declares_itself(path: Path) -> bool:
+    """Whether it takes one of assay's own declarations from the package, under whatever name."""
+    nodes = nodes_in(path) or []
+    imports = [name for one in nodes if isinstance(one, ast.Import) for name in one.names]
+    aliases = {one.asname or "assay" for one in imports if one.name.split(".")[0] == "assay"}
+    for one in nodes:
+        match one:
+            case ast.ImportFrom(module="assay") if any(
+                x.name in {*DECLARING, "*"} for x in one.names
+            ):
+                return True
+            case ast.Attribute(value=ast.Name(id=name)) if (
+                name in aliases and one.attr in DECLARING
+            ):
+                return True
+    return False
 
 
 def names_bound_by(nodes: list[ast.AST]) -> set[str]:
@@ -33,7 +50,7 @@ def solutions_among(files: Iterable[str]) -> set[str]:
     texts = {file: Path(file).read_bytes() for file in files if file.endswith(".py")}
     if not any(b"get_inputs" in text or b"ModelNew" in text for text in texts.values()):
         return set()
-    parsed = {f: nodes_in(Path(f)) for f, text in texts.items() if not DECLARES_ITSELF.search(text)}
+    parsed = {file: nodes_in(Path(file)) for file in texts if not declares_itself(Path(file))}
     names = {file: names_bound_by(nodes) for file, nodes in parsed.items() if nodes is not None}
     problems = {file for file in names if {"Model", "get_inputs"} <= names[file]}
     solutions = {file for file in names if "ModelNew" in names[file]}
