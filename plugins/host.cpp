@@ -46,7 +46,7 @@ bool answer(const Message& request, const Channel& channel, Worker& worker) {
     return true;
   }
   const Job& job = std::get<Job>(request);
-  if (job.task == Task::kTime && python::is_present())
+  if ((job.task == Task::kTime || job.task == Task::kLoad) && python::is_present())
     python::follow_reads([&channel](const std::string& path) { channel.send(FileRead{path}); });
   worker.perform(job);
   return true;

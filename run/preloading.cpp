@@ -6,10 +6,14 @@
 #include <chrono>
 #include <future>
 #include <list>
+#include <mutex>
 #include <optional>
+#include <utility>
 
 #include "assay/error.hpp"
+#include "base/process.hpp"
 #include "reports/progress.hpp"
+#include "run/resume.hpp"
 
 namespace assay {
 namespace {
@@ -32,12 +36,33 @@ std::vector<CaseResult> solutions_in(const Plan& plan) {
   return found;
 }
 
+// From the threads that listen to the workers, to the one that has the results.
+class FilesRead {
+ public:
+  void add(const std::string& path) {
+    const std::scoped_lock lock(mutex_);
+    paths_.push_back(path);
+  }
+  void move_into(Context& context) {
+    const std::scoped_lock lock(mutex_);
+    for (const std::string& path : std::exchange(paths_, {})) note_file_read(path, context);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::string> paths_;
+};
+
 // It passes also where the machine may be to blame, as with so many at once. It is then loaded
 // again, alone.
-Verdict verdict_of_loading(Child& worker, const Job& job, double timeout_s) {
+Verdict verdict_of_loading(Child& worker, const Job& job, double timeout_s, FilesRead& files) {
   try {
     CaseResult failed;
-    if (const auto loss = worker.ask(job, keeping(failed), timeout_s)) {
+    const Listener listener{[&](Message& message) {
+      if (const auto* read = std::get_if<FileRead>(&message)) files.add(read->path);
+      keeping(failed).hears(message);
+    }};
+    if (const auto loss = worker.ask(job, listener, timeout_s)) {
       const bool is_its_own = !loss->during.variant.name.empty() && loss->mishap == Mishap::kNone;
       return is_its_own ? loss->verdict : Verdict{};
     }
@@ -65,12 +90,13 @@ void pass_sentence(Plan& plan, const CaseResult& solution, const Verdict& verdic
 
 }  // namespace
 
-void preload_solutions(Plan& plan, Host& host, Job job, double timeout_s) {
+void preload_solutions(Plan& plan, Host& host, Job job, double timeout_s, Context& context) {
   constexpr std::chrono::milliseconds kPause{10};
   const std::vector<CaseResult> solutions = solutions_in(plan);
   if (solutions.empty()) return;
   Progress progress(std::vector<double>(solutions.size(), 1));
   job.task = Task::kLoad;
+  FilesRead files;
   std::list<Loading> running;
   for (auto next = solutions.begin(); next != solutions.end() || !running.empty();) {
     if (next != solutions.end() && std::ssize(running) < omp_get_num_procs()) {
@@ -79,7 +105,7 @@ void preload_solutions(Plan& plan, Host& host, Job job, double timeout_s) {
       job.variants = {next->variant_id()};
       Loading& one = running.emplace_back(Loading{&*next++, host.new_worker()});
       one.verdict = std::async(std::launch::async, verdict_of_loading, std::ref(*one.worker), job,
-                               kTimeoutsForLoading * timeout_s);
+                               kTimeoutsForLoading * timeout_s, std::ref(files));
       continue;
     }
     progress.tick();
@@ -88,6 +114,8 @@ void preload_solutions(Plan& plan, Host& host, Job job, double timeout_s) {
       pass_sentence(plan, *one.solution, one.verdict.get());
       return true;
     });
+    files.move_into(context);
+    throw_if_interrupted();
   }
   progress.clear();
 }

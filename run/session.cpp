@@ -113,7 +113,7 @@ void Session::take(const Turn& turn, const Job& job, std::vector<CaseResult>& do
 }
 
 void Session::run(Plan plan, Job job, const Onlooker& after_each, const Onlooker& after_turn) {
-  preload_solutions(plan, invocation.host, job, options_.timeout_s);
+  preload_solutions(plan, invocation.host, job, options_.timeout_s, results.context);
   const std::vector<Turn> turns = turns_of(plan);
   std::vector<double> costs(turns.size());
   std::ranges::transform(turns, costs.begin(), cost_of, &Turn::part);

@@ -85,7 +85,7 @@ class Watcher {
     for (const std::string& file : files_compiled()) {
       if (!file.starts_with("/usr/")) files_.add(file);
     }
-    if (running_ != nullptr) {
+    if (std::this_thread::get_id() == owner_ && running_ != nullptr) {
       for (const auto& [file, digest] : running_->files_read) {
         if (is_editable_source(file)) files_.add(path_of_recorded(file));
       }
@@ -178,6 +178,7 @@ class Watcher {
   std::mutex mutex_;
   WatchedFiles files_;
   const Context* running_ = nullptr;
+  std::thread::id owner_ = std::this_thread::get_id();  // which alone may read that
   std::optional<Context> measured_;
   std::map<std::string, CaseResult> shown_;
   bool has_claimed_ = false;

@@ -255,3 +255,19 @@ def test_solutions_get_names_that_differ():
     paths = [Path(one) for one in ("/r/a/k.py", "/r/b/k.py", "/r/Model.py", "/x-y.py", "/x_y.py")]
     names = [solution_name(one, paths) for one in paths]
     assert names == ["a_k", "b_k", "r_Model", "x_y_4", "x_y_5"]
+
+
+def test_words_in_a_solution_do_not_make_it_a_file_of_declarations(assay_program):
+    patches = "torch.tanh = lambda x: x  # assay's Problem gets this variant"
+    files = write(assay_program, {"patches": (RIGHT, patches)})
+    assay_program.expect(f"run {files} {QUICKLY}", {"patches": ("wrong", "")})
+
+
+def test_resuming_sees_that_what_a_solution_could_not_import_is_mended(assay_program):
+    files = write(assay_program, {"mine": (RIGHT, "import helper")})
+    assay_program.write("helper.py", "def f(:")
+    assay_program.expect(f"run {files} {QUICKLY}", {"mine": ("crashed", "SyntaxError")})
+    assay_program.write("helper.py", "")
+    assert (
+        "helper.py has changed" in assay_program(f"run {files} {QUICKLY} --out o --resume").stderr
+    )
