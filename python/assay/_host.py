@@ -7,15 +7,30 @@ It is run by its path, so that it needs nothing installed and takes the package 
 
 import importlib
 import importlib.util
+import os
 import sys
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
+from typing import Any
 
 
 def keep_bytecode_in(folder: str) -> None:
     """Many containers have PyTorch without its bytecode, and would compile it at every start."""
     torch = importlib.util.find_spec("torch")
-    if folder and torch and torch.cached and not Path(torch.cached).exists():
-        sys.pycache_prefix, sys.dont_write_bytecode = sys.pycache_prefix or folder, False
+    if not (folder and torch and torch.origin and torch.cached) or sys.pycache_prefix:
+        return
+    if Path(torch.cached).exists():
+        return
+    homes = [Path(torch.origin).parents[1], Path(os.__file__).parent, Path(__file__).parent]
+    write = SourceFileLoader.set_data
+
+    # Bytecode goes by a file's date and size, which an edit of the user's own may leave alone.
+    def write_if_installed(loader: SourceFileLoader, *given: Any, **named: Any) -> None:
+        if any(map(Path(loader.path).is_relative_to, homes)):
+            write(loader, *given, **named)
+
+    SourceFileLoader.set_data = write_if_installed  # type: ignore[method-assign,assignment]
+    sys.pycache_prefix, sys.dont_write_bytecode = folder, False
 
 
 if __name__ == "__main__":

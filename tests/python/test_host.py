@@ -91,16 +91,26 @@ for name in "abc":
     assay_program.expect(f"validate twice/{last} --with tuned.py", {last: PASS})
 
 
-def test_a_pytorch_without_bytecode_gets_it_in_the_cache_and_edits_are_still_seen(assay_program):
-    assay_program.write("torch.py", "")
+def test_a_pytorch_without_bytecode_gets_it_in_the_cache_and_a_users_module_does_not(assay_program):
+    (assay_program.folder / "site/torch").mkdir(parents=True)
+    assay_program.write("site/torch/__init__.py", "")
+    assay_program.write("helper.py", "")
+    assay_program.write("twice.py", "import torch, helper" + TWICE)
+    assay_program.environment.pop("PYTHONPYCACHEPREFIX", None)
+    site = str(assay_program.folder / "site")
+    assay_program.environment |= {"PYTHONPATH": site, "PYTHONDONTWRITEBYTECODE": "1"}
+    assay_program("list --with twice.py")
+    assert list((assay_program.folder / "cache/bytecode").rglob("site/torch/__init__.*.pyc"))
+    assert not list(assay_program.folder.rglob("helper.*.pyc"))
+
+
+def test_resuming_sees_an_edit_of_a_module_whose_bytecode_is_elsewhere(assay_program):
     assay_program.write("helper.py", "")
     assay_program.write("twice.py", TWICE.replace("x + x", "__import__('helper') and x + x"))
-    assay_program.environment.pop("PYTHONPYCACHEPREFIX", None)
-    assay_program.environment |= {"PYTHONPATH": ".", "PYTHONDONTWRITEBYTECODE": "1"}
+    assay_program.environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    assay_program.environment["PYTHONPYCACHEPREFIX"] = str(assay_program.folder / "bytecode")
     words = "run twice/third --with twice.py --samples 2"
     for _ in "12":  # the second reads the bytecode alone
         assay_program.expect(words, {"third": PASS})
-    (kept,) = assay_program.folder.rglob("helper.*.pyc")
-    assert kept.is_relative_to(assay_program.folder / "cache/bytecode")
     assay_program.write("helper.py", "edited = True")
     assert "helper.py has changed" in assay_program(f"{words} --out o --resume").stderr
