@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dis
+import re
 import traceback
 from pathlib import Path
 
@@ -11,7 +12,27 @@ PACKAGE = str(Path(__file__).parent)
 REFUSED_LAUNCH = (1, 9, 701, 720)
 # With these a variant says that it does not take a probe.
 REFUSALS = (AssertionError, ValueError, NotImplementedError)
-FRAMEWORKS = ("assay", "torch", "triton", "cupy", "cupyx", "numba", "numba_cuda", "cuda", "numpy")
+FRAMEWORKS = (
+    "assay",
+    "torch",
+    "triton",
+    "cupy",
+    "cupyx",
+    "numba",
+    "numba_cuda",
+    "cuda",
+    "numpy",
+    "jax",
+    "cutlass",
+    "helion",
+    "tilelang",
+    "tvm",
+    "tvm_ffi",
+)
+# A wrapper of CUDA's own calls has no other way to say that it passes their failure on.
+FAILED_CALL = re.compile(
+    r"cuda[ _]?error|CUresult|invalid configuration|launch fail", re.IGNORECASE
+)
 
 
 class Unsupported(Exception):  # noqa: N818 - as in C++
@@ -74,7 +95,7 @@ def is_authors_check(error: BaseException) -> bool:
         return False
     home = str(last.tb_frame.f_globals.get("__name__")).partition(".")[0]
     step = dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]]
-    return step == "RAISE_VARARGS" and home not in FRAMEWORKS
+    return step == "RAISE_VARARGS" and home not in FRAMEWORKS and not FAILED_CALL.search(str(error))
 
 
 def is_refusal(error: BaseException | None) -> bool:

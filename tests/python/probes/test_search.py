@@ -183,11 +183,12 @@ def test_a_check_refuses_and_a_silent_fault_is_told_before_a_loud_one(assay_prog
     declare(
         """
         p = assay.Problem("twice", lambda rows=6: torch.randn(rows, 10), lambda x: 2 * x)
-        def checks(x):
+        def limited(x, message):
             if len(x) > 99:
-                raise RuntimeError("too many rows")
+                raise RuntimeError(message)
             return 2 * x
-        add(p, "checks", checks)
+        add(p, "checks", lambda x: limited(x, "too many rows"))
+        add(p, "launch", lambda x: limited(x, "CUDA error 9"))
         def dense(x):
             x.max()
             return 2 * x.as_strided(x.shape, (10, 1))
@@ -195,7 +196,12 @@ def test_a_check_refuses_and_a_silent_fault_is_told_before_a_loud_one(assay_prog
         """
     )
     found = assay_program.expect(
-        "validate --with p.py", {"checks": PASS, "dense": ("wrong", "last two axes swapped")}
+        "validate --with p.py",
+        {
+            "checks": PASS,
+            "launch": ("crashed", "CUDA error 9"),
+            "dense": ("wrong", "last two axes swapped"),
+        },
     )
     assert standings(found["checks"])["sizes"] == "refuses"
     assert "It also fails empty: RuntimeError" in found["dense"]["reason"]
