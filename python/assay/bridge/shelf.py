@@ -23,6 +23,8 @@ FILES = 64
 MOST_BYTES = 2**31  # of all together
 # Past this, telling that a question is the same takes longer than solving it on a GPU.
 MOST_QUESTION_BYTES = 2**27
+# An answer takes about 50 bytes for each.
+MOST_ELEMENTS = 2**23
 KEY_BYTES = 32
 
 
@@ -71,10 +73,11 @@ class Shelf:
                     return torch.load(stream, weights_only=False)
         return None
 
+    def takes(self, elements: int) -> bool:
+        return self.files[0].writable() and elements <= MOST_ELEMENTS
+
     def put(self, key: bytes, value: Any) -> None:
         """In place of those that were used longest ago. A full disk only means solving again."""
-        if not self.files[0].writable():
-            return
         paths = sorted(map(path_of, self.files), key=lambda path: path.stat().st_mtime_ns)
         with suppress(OSError, RuntimeError), paths[0].open("wb") as stream:
             stream.write(bytes(KEY_BYTES))

@@ -94,7 +94,7 @@ class Tenant(Namespace):
         outputs = {
             name: inputs[name]
             if name in inputs
-            else torch.empty(form["shape"], dtype=getattr(torch, form["dtype"]), device=device)
+            else torch.zeros(form["shape"], dtype=getattr(torch, form["dtype"]), device=device)
             for name, form in described.outputs.items()
         }
         forms = described.inputs | described.outputs

@@ -231,7 +231,13 @@ class Solution:
                 if name not in outputs or list(shape) != forms[name]["shape"]:
                     raise ValueError(f"the shape of {name} must follow from the parameters alone")
             referee.go_through(accuracy)
-            if shelf and key and (finished := self.solved.answer.finished()):
+            elements = sum(map(math.prod, self.solved.answer.shapes))
+            if (
+                shelf
+                and key
+                and shelf.takes(elements)
+                and (finished := self.solved.answer.finished())
+            ):
                 solved = replace(self.solved, answer=finished)
                 shelf.put(key, (referee.names, referee.dtypes, solved))
         self.whole: Any = None  # until the harness has copied it
