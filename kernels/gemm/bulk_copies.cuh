@@ -42,6 +42,12 @@ class Barrier {
 };
 // NOLINTEND(readability-make-member-function-const)
 
+__device__ inline int cluster_rank() {
+  int rank = 0;  // NOLINT(misc-const-correctness): the assembly writes it
+  asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(rank));
+  return rank;
+}
+
 __device__ inline void sync_cluster() {
   asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
 }

@@ -1,8 +1,6 @@
 // From the registers of the blocks that share a tile to c, through their shared memory.
 #pragma once
 
-#include <cooperative_groups.h>
-
 #include "ring.cuh"
 
 namespace assay::gemm {
@@ -44,9 +42,9 @@ class PartialSums {
     const int count = min(rows, p.m - corner.y) * vectors;
     const int parts = gridDim.x;
     const int threads = blockDim.x * parts;
-    const int first_rank = cooperative_groups::this_cluster().block_rank() - blockIdx.x;
+    const int first_rank = hopper::cluster_rank() - blockIdx.x;
 #pragma unroll 1
-    for (int first = thread_index(); first < count; first += kAtOnce * threads) {
+    for (int first = static_cast<int>(thread_index()); first < count; first += kAtOnce * threads) {
       int2 places[kAtOnce];
       float4 sums[kAtOnce] = {};
 #pragma unroll
@@ -74,7 +72,7 @@ class PartialSums {
  private:
   // The vector at that place in block `rank` of the cluster.
   __device__ static void add(float4& sum, int rank, const float* place) {
-    float4 x;
+    float4 x;  // NOLINT(misc-const-correctness): the assembly writes it
     asm volatile(
         "{ .reg .b32 there; mapa.shared::cluster.u32 there, %4, %5;"
         "ld.shared::cluster.v4.f32 {%0, %1, %2, %3}, [there]; }"

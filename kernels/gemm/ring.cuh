@@ -17,7 +17,7 @@ __device__ inline int warp_index() { return __shfl_sync(kAllLanes, threadIdx.x /
 
 // True in one lane of a whole warp. Under any other condition each copy is a loop over the lanes.
 __device__ inline bool is_elected() {
-  int elected = 0;
+  int elected = 0;  // NOLINT(misc-const-correctness): the assembly writes it
   asm volatile("{ .reg .pred is; elect.sync _|is, 0xFFFFFFFF; selp.b32 %0, 1, 0, is; }"
                : "=r"(elected));
   return elected != 0;

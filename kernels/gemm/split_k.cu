@@ -177,7 +177,7 @@ Launch launch_of(const Matrices& p, const Plan& plan) {
                 tile_rows, offset, is_on_y, is_shared};
   };
   const int stage_bytes = (rows + plan.width) * kRowBytes;
-  const int steps = ceil_div(p.k, kDepth);
+  const int steps = static_cast<int>(ceil_div(p.k, kDepth));
   const bool is_c_float = p.out_type == DType::kFloat32;
   const Job job{
       {feed(plan.swaps() ? p.b : p.a, cut.tall, rows, 0, cut.is_tall_first),
