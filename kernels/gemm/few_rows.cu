@@ -14,7 +14,9 @@ std::string declines(const Params& params) {
   return unless_16_bit(params);
 }
 
-Launch prepare(const Matrices& p, Bind&) { return quickest_launch(p, {Rung::kFewRows}); }
+Launch prepare(const Matrices& p, Bind&) {
+  return quickest_launch(p, {Rung::kFewRows}, split_k::launch_of);
+}
 
 const Register variant{{.name = "few_rows",
                         .idea = "the rows of a as the narrow side of each product",

@@ -86,7 +86,7 @@ Cut::Cut(const Operands<void, void>& p, const Plan& plan)
   second = is_tall_first ? across : down;
 }
 
-Launch quickest_launch(const Matrices& p, std::initializer_list<Rung> rungs) {
+Launch quickest_launch(const Matrices& p, std::initializer_list<Rung> rungs, Launcher* launcher) {
   if (!hopper::is_current_gpu()) throw Unsupported("it needs a Hopper GPU");
   if (p.m == 0 || p.n == 0) return [](Stream) {};
   std::vector<Plan> plans;
@@ -98,8 +98,7 @@ Launch quickest_launch(const Matrices& p, std::initializer_list<Rung> rungs) {
   const auto best = std::ranges::min_element(plans, {}, time_us);
   if (best == plans.end() || std::isinf(time_us(*best)))
     throw Unsupported("c has more tiles than a grid holds");
-  return best->rung == Rung::kWgmma ? wgmma::launch_of(p, best->width)
-                                    : split_k::launch_of(p, *best);
+  return launcher(p, *best);
 }
 
 }  // namespace assay::gemm

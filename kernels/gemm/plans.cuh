@@ -39,12 +39,14 @@ struct Cut {
 constexpr int kLargestCluster = 8;
 constexpr int kFewRows = 512;
 
+using Launcher = Launch(const Matrices& p, const Plan& plan);
+
 // With the plan of these rungs that should be the quickest. Throws Unsupported but on Hopper.
-Launch quickest_launch(const Matrices& p, std::initializer_list<Rung> rungs);
+Launch quickest_launch(const Matrices& p, std::initializer_list<Rung> rungs, Launcher* launcher);
 
 namespace wgmma {
 constexpr std::array kWidths{128, 160, 192, 224, 256};
-Launch launch_of(const Matrices& p, int width);
+Launch launch_of(const Matrices& p, const Plan& plan);
 }  // namespace wgmma
 
 namespace split_k {

@@ -143,7 +143,7 @@ cudaLaunchAttribute cluster_of(dim3 size) {
   return attribute;
 }
 
-Launch prepare(const Matrices& p, Bind&) { return quickest_launch(p, {Rung::kSplitK}); }
+Launch prepare(const Matrices& p, Bind&) { return quickest_launch(p, {Rung::kSplitK}, launch_of); }
 
 const Register variant{{.name = "split_k",
                         .idea = "tiles that fit the shape, and a cluster that shares each sum",

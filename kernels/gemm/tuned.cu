@@ -4,8 +4,12 @@
 namespace assay::gemm::tuned {
 namespace {
 
+Launch launch_of(const Matrices& p, const Plan& plan) {
+  return plan.rung == Rung::kWgmma ? wgmma::launch_of(p, plan) : split_k::launch_of(p, plan);
+}
+
 Launch prepare(const Matrices& p, Bind&) {
-  return quickest_launch(p, {Rung::kWgmma, Rung::kSplitK, Rung::kFewRows});
+  return quickest_launch(p, {Rung::kWgmma, Rung::kSplitK, Rung::kFewRows}, launch_of);
 }
 
 const Register variant{{.name = "tuned",

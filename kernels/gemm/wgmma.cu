@@ -174,7 +174,7 @@ Launch prepare_typed(Operands<In, Out> p) {
   return [=](Stream stream) { kernel<<<blocks, kThreads, kSharedBytes, stream>>>(maps, p); };
 }
 
-Launch prepare(const Matrices& p, Bind&) { return quickest_launch(p, {Rung::kWgmma}); }
+Launch prepare(const Matrices& p, Bind&) { return quickest_launch(p, {Rung::kWgmma}, launch_of); }
 
 const Register variant{{.name = "wgmma",
                         .idea = "warpgroup products fed by bulk tensor copies",
@@ -185,11 +185,12 @@ const Register variant{{.name = "wgmma",
 
 }  // namespace
 
-Launch launch_of(const Matrices& p, int width) {
+Launch launch_of(const Matrices& p, const Plan& plan) {
   Launch launch;
   p.visit_16_bit<__half, __nv_bfloat16>([&](auto typed) {
     [&]<std::size_t... kIndex>(std::index_sequence<kIndex...>) {
-      ((launch = width == kWidths[kIndex] ? prepare_typed<kWidths[kIndex]>(typed) : launch), ...);
+      ((launch = plan.width == kWidths[kIndex] ? prepare_typed<kWidths[kIndex]>(typed) : launch),
+       ...);
     }
     (std::make_index_sequence<kWidths.size()>());
   });

@@ -55,7 +55,7 @@ TEST_F(OwnGpuCode, WgmmaCompilesWithNoFlagAndUnderTune) {
   const std::string sizes = " --set dtype=bfloat16 --set m=512 --set n=512 --set k=512";
   if (!run("gemm/wgmma" + sizes).at(0).timed()) GTEST_SKIP() << "it needs a Hopper GPU";
   copy("kernels/gemm/wgmma.cu", "copy.cu",
-       {{"\"wgmma\"", "\"copy\""}, {"kStages = 4", "kStages = STAGES"}});
+       {{"\"wgmma\"", "\"copy\""}, {"kStages = 192 * 1024 / sizeof(Stage)", "kStages = STAGES"}});
   const auto cases = run("gemm/copy --with copy.cu --tune STAGES=3,4 -I" +
                          source_path("kernels/gemm").string() + sizes);
   EXPECT_EQ(std::ranges::count_if(cases, &CaseResult::timed), 2);
