@@ -149,6 +149,9 @@ class Question:
             largest = float(xp.finfo(witness.dtype).max)
             free |= xp.isfinite(value) & (abs(value) + bound > largest)
             if ordinary is not None:
-                allowed = xp.maximum(allowed, GROSS_SHARE * abs(value).clip(ordinary, None))
+                size = abs(value).clip(ordinary, None)
+                allowed = xp.maximum(allowed, GROSS_SHARE * size)
+                # Rounding has left nothing of such an element, unless only underflow is meant.
+                free |= (bound > size) & (bound > float(xp.finfo(witness.dtype).tiny) ** 0.5)
         shares = abs(got - value) / allowed
         return xp.where(free, 0, xp.where(xp.isnan(shares), math.inf, shares))

@@ -1,5 +1,8 @@
 """Right kernels that rely on what their input shows, and which no probe may fail."""
 
+import assay
+import torch
+
 PASS = ("pass", "")
 
 
@@ -127,3 +130,17 @@ def test_either_side_of_a_tie_or_a_kink_is_right(assay_program, declare):
         "stores": ("wrong", "many elements of ids are equal"),
     }
     assay_program.expect("run --with p.py --samples 1", verdicts)
+
+
+def test_nothing_is_wrong_where_the_bound_is_wider_than_the_answer():
+    def norm(x, weight, mean_of=lambda x: (x / x.shape[-1]).sum(-1, keepdim=True)):
+        centred = x - mean_of(x)
+        return centred * (mean_of(centred.square()) + 1e-5).rsqrt() * weight
+
+    # Near float32's limit the squares overflow in both, and the plain sum only in this one.
+    def sums_first(x, weight):
+        return norm(x, weight, lambda x: x.sum(-1, keepdim=True) / x.shape[-1])
+
+    x, weight = torch.randn(8, 8192), torch.randn(8192)
+    results = assay.validate(sums_first, norm, x, weight, assumes=["given_sizes"])
+    assert results["sums_first"].probes["extremes"]["standing"] == "holds"

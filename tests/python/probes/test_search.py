@@ -58,10 +58,11 @@ def test_a_time_holds_for_ordinary_values(assay_program, declare):
             "bounded/no_maximum": PASS,
             "largest/from_zero": ("wrong", "some rows of x are all negative"),
             "norm/epsilon": ("wrong", "times smaller"),
-            "cache/wraps": ("wrong", "the least of its domain"),
+            "cache/wraps": ("wrong", "of slot"),
             "lookup/clamps": ("wrong", "at the ends of their range"),
         },
     )
+    assert "-1" in found["cache/wraps"]["reason"].partition("slot = [")[2].partition("]")[0]
     failure = found["softmax/no_maximum"]
     assert "smallest: x = [[" in failure["reason"]
     assert 'domain={"x": (-' in failure["reason"]
