@@ -21,9 +21,8 @@ def nodes_in(path: Path) -> list[ast.AST] | None:
         return None
 
 
-def declares_itself(path: Path) -> bool:
+def declares_itself(nodes: list[ast.AST]) -> bool:
     """Whether it takes one of assay's own declarations from the package, under whatever name."""
-    nodes = nodes_in(path) or []
     imports = [name for one in nodes if isinstance(one, ast.Import) for name in one.names]
     aliases = {one.asname or "assay" for one in imports if one.name.split(".")[0] == "assay"}
     for one in nodes:
@@ -50,7 +49,8 @@ def solutions_among(files: Iterable[str]) -> set[str]:
     texts = {file: Path(file).read_bytes() for file in files if file.endswith(".py")}
     if not any(b"get_inputs" in text or b"ModelNew" in text for text in texts.values()):
         return set()
-    parsed = {file: nodes_in(Path(file)) for file in texts if not declares_itself(Path(file))}
+    parsed = {file: nodes_in(Path(file)) for file in texts}
+    parsed = {file: nodes for file, nodes in parsed.items() if not declares_itself(nodes or [])}
     names = {file: names_bound_by(nodes) for file, nodes in parsed.items() if nodes is not None}
     problems = {file for file in names if {"Model", "get_inputs"} <= names[file]}
     solutions = {file for file in names if "ModelNew" in names[file]}

@@ -7,12 +7,12 @@ the solution's code itself. That code may then crash, hang or fail to compile at
 from __future__ import annotations
 
 import functools
-import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from ..api.declarations import Variant
+from .files import plain_name
 
 
 def solution(
@@ -57,7 +57,7 @@ def solution_name(file: Path, all_files: Iterable[Path]) -> str:
     """After the file, with as many of its folders as tell it from the others and the baseline."""
 
     def named(path: Path, parts: int) -> str:
-        return re.sub(r"\W", "_", "_".join(path.with_suffix("").parts[-parts:]), flags=re.ASCII)
+        return plain_name("_".join(path.with_suffix("").parts[-parts:]))
 
     files = list(dict.fromkeys([*all_files, file]))
     for parts in range(1, len(file.parts)):

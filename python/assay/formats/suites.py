@@ -12,7 +12,7 @@ from ..api.declarations import Variant
 from ..errors import UsageError
 from .files import json_record, plain_name, text_of
 from .listed import BASELINE, ListedProblem
-from .model_files import declares_itself
+from .model_files import declares_itself, nodes_in
 from .solutions import solution_name
 from .workloads import Row, rows_in
 
@@ -39,7 +39,7 @@ class Suites:
         has_task = any(one.suffix in TASKS for one in self.paths)
         looks_so = b"custom_kernel" in text and b"from task import" in text
         has_task = has_task and b"class Model" not in text  # which is KernelBench's
-        return (has_task or looks_so) and not declares_itself(path)
+        return (has_task or looks_so) and not declares_itself(nodes_in(path) or [])
 
     @functools.cached_property
     def rows(self) -> list[Row]:
