@@ -130,6 +130,12 @@ def run(
     return examined(variants, reference, inputs, kwargs, options, **job)
 
 
+def failure_of(results: Results, message: str) -> AssertionError:
+    error = AssertionError(message)
+    vars(error)["results"] = results
+    return error
+
+
 def validate(
     variants: Functions,
     reference: Function,
@@ -139,7 +145,8 @@ def validate(
 ) -> Results:
     """Looks for an input on which a variant is wrong, and raises AssertionError with the smallest.
 
-    The arguments are those of assay.run. Nothing is timed.
+    The arguments are those of assay.run. Nothing is timed. The error has the `results` too, unless
+    a fault of the GPU has ended the search.
     """
     __tracebackhide__ = True
     job = {"timed": False, "samples": 0, "warm": False, "probes": True}
@@ -153,5 +160,5 @@ def validate(
         and not (case.status == "skipped" and "tuning" in vars(case))
     ]
     if failures:
-        raise AssertionError("\n".join(failures))
+        raise failure_of(results, "\n".join(failures))
     return results
