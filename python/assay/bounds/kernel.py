@@ -1,4 +1,22 @@
-"""The arithmetic of one run: each operation loses what it might in a right kernel."""
+"""The arithmetic of one run: each operation loses what it might in a right kernel.
+
+Each result is rounded to the type that the reference declares for it. All runs but one round on a
+number line that is stretched at random. So each has other errors, while equal values still round
+alike, as they do in a kernel. With u the error of one rounding in float32, there is also:
+
+- for a library function, 2u, and u in each operand; 2u absolute where the usual formula passes
+  through 1, as tanh from exp does;
+- for a sum, the error of adding up to 32,768 terms one after another;
+- for a product, that of a sum, the drift of tensor cores towards zero, operands in 16 bits where
+  the data came from 16, and Winograd's and Fourier's errors;
+- for a norm, softmax or scan, errors that a whole row shares;
+- for attention's gradient, the error of taking each row's sum from the stored output;
+- for index_add and scatter_add, one rounding to the result's type for each addition;
+- for anything else that computes, a sum's error in its operands and in its results.
+
+The class tf32 cuts the float32 operands of products. f16 and bf16 do that too, and round every
+operand and result to their type, and a few partial sums.
+"""
 
 from __future__ import annotations
 

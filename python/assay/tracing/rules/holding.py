@@ -1,4 +1,13 @@
-"""What it costs to hold a value in 16 bits, in the classes of accuracy that allow it."""
+"""What it costs to hold a value in 16 bits, in the classes of accuracy that allow it.
+
+The allowances stop where a bug would pass with them. On randn, one lost term is still caught among
+4,096 of a product, or 1,024 of a plain sum.
+
+PyTorch's bfloat16 cumsum of 32,768 terms of rand should reach 16,384. Emulated, it reaches about
+15,600 on 4 rows, in blocks of 1,024, which passes as bf16; and 4,096 on 32,768 rows, in blocks of
+32, which is wrong. The first loses more than a block's worth itself. So on rand only an early lost
+block is caught, and on randn a late one too.
+"""
 
 from __future__ import annotations
 
