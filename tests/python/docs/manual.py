@@ -63,10 +63,22 @@ def spans(text):
     return [" ".join(span.split()) for span in re.findall(r"`([^`]+)`", text)]
 
 
+def assert_shown(shown, printed):
+    """The words of an excerpt come in the output, in their order. Figures and units may differ."""
+    remaining = iter(words(printed))
+    missing = next((word for word in words(shown) if word not in remaining), None)
+    assert missing is None, f"no `{missing}` at its place in:\n{printed}"
+
+
+def words(output):
+    found = re.findall(r"[A-Za-z_]{3,}", output)
+    return [word for word in found if word not in ("limit", "mem", "ops")]
+
+
 def files_in(page):
     """The whole files that a page has its reader write, by name."""
-    if page == "tutorial.md":
-        return {"rms.cu": tutorial_plug_in()}
+    if page == "bring-cpp.md":
+        return {"rms.cu": rms_plug_in()}
     named = ((file_name(block), block.text) for block in BLOCKS if block.page == page)
     return {name: text for name, text in named if name}
 
@@ -76,9 +88,9 @@ def file_name(block):
     return found and found[1]
 
 
-def tutorial_plug_in():
-    """Step 4's line goes beside the one that it mends, so that one compilation sees both."""
-    problem, *variants, mended = (block.text for block in blocks("cpp", "tutorial.md"))
+def rms_plug_in():
+    """Step 3's line goes beside the one that it mends, so that one compilation sees both."""
+    problem, *variants, mended = (block.text for block in blocks("cpp", "bring-cpp.md"))
     [faulty] = re.findall(r"^.* own \+= .*\n", "".join(variants), re.MULTILINE)
     end = problem.index("}  // namespace")
     return problem[:end] + "".join(variants).replace(faulty, faulty + mended) + problem[end:]

@@ -1,7 +1,5 @@
 """Each block is of a kind that is tested, and those that are data are read."""
 
-import json
-
 from .manual import BLOCKS, PAGES, ROOT, blocks, prose
 
 TESTED = {"sh", "console", "cpp", "python", "json", "cmake"}
@@ -21,12 +19,7 @@ def test_the_cmake_lines_are_those_of_the_example_that_is_built():
 
 
 def test_the_json_is_enough_for_report_and_compare(assay_program):
-    least, sources = (block.text for block in blocks("json"))
-    assay_program.write("least.json", least)
-    results = json.loads(least)
-    results["context"] |= json.loads(f"{{{sources}}}")
-    assay_program.write("more.json", json.dumps(results))
-    report = assay_program("report more.json --format md").stdout
-    assert "25.1 ms" in report
-    assert results["context"]["sources"][0]["commit"] in report
-    assert "1 same" in assay_program("compare least.json more.json").stdout
+    [least] = blocks("json")
+    assay_program.write("least.json", least.text)
+    assert "25.1 ms" in assay_program("report least.json --format md").stdout
+    assert "1 same" in assay_program("compare least.json least.json").stdout

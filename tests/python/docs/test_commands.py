@@ -1,7 +1,7 @@
 """Each page's commands, in their order and in one folder, on a machine without a GPU.
 
 An `assay` command must parse as it is written. It is then run, and must succeed or say that it
-lacks a GPU or one of NVIDIA's tools.
+lacks a GPU or one of NVIDIA's tools. One that is shown with its output must print that.
 """
 
 import json
@@ -14,7 +14,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from .manual import BLOCKS, PAGES, ROOT, blocks, files_in, prose, spans
+from .manual import BLOCKS, PAGES, ROOT, assert_shown, blocks, files_in, prose, spans
 
 # By a part of the command. Only its syntax and the paths that it names are checked.
 NOT_RUN = {
@@ -35,7 +35,6 @@ ONLY_PARSED = {
     "square_assay.cu": "the same",
     "reduce.cu": "nvcc takes 50 s; tests/cli/own_kernel_test.cpp runs the file on a GPU",
     "mine.cu": "nvcc takes 6 s; tests/cli/own_gpu_code_test.cpp runs the file on a GPU",
-    ":rms.cu": "nvcc takes 6 s for each revision; ci.md's `ab` is run",
     "examples/layer_norm.py": "it needs Triton; test_examples.py runs it on a GPU",
     "examples/attention.py": "the same",
     "solution.py": "the files are the reader's; test_kernelbench.py runs such files",
@@ -60,29 +59,21 @@ CHEAPER = {
     r"--shard auto|--resume": r"\g<0> particles/cpu --set count=9",
     r"^assay simulate gray_scott": r"\g<0> --set width=32 --set height=32",
     r"^assay simulate wave": r"\g<0> --set count=16",
-    r"kernel\.cu": "kernel.py",
 }
 
 RESULTS = "mkdir -p $run && cp docs/h100-results.json $run/results.json"
-KERNEL = """
-import time, assay, numpy as np
-twice = assay.Problem("twice", lambda: {"x": np.random.rand(8)}, lambda x: 2 * x, rtol=1e-9)
-twice.variant(lambda x: time.sleep(0.01) or x + x, name="mine", device="cpu")
-"""
+PUSH = "git update-ref refs/remotes/origin/main HEAD"
 # What a command takes for granted, by its start.
 GIVEN = {
     "assay report results/h100 --out": f"for run in results/{{h,a}}100; do {RESULTS}; done",
-    "assay ab HEAD:kernel.cu": (
-        f"echo {shlex.quote(KERNEL)} > kernel.py && touch kernel.cu && git init && "
-        "git add kernel.* && git commit -m Slow && git update-ref refs/remotes/origin/main HEAD && "
-        "sed -i 's/time.sleep(0.01) or //' kernel.py"
-    ),
-    "assay ab origin/main:rms.cu": "git update-ref refs/remotes/origin/main HEAD",
+    "assay ab origin/main:": PUSH,
+    "git worktree add": f"git init && git commit --allow-empty -m First && {PUSH}",
     "assay report new": f"for run in old new; do {RESULTS}; done",
     "assay check cases": "assay simulate gray_scott --input cases/* --out s && mv s/output cases/*",
 }
 
-OTHER_PROGRAMS = ("git", "gnuplot", "export", "set")
+OTHER_PROGRAMS = ("git", "gnuplot", "sed", "set")
+FAILURE = re.compile(r"^ *(wrong|unjudged|slower) ", re.M)
 LACK = re.compile(r"^assay: .*(GPU|NVIDIA|CUDA|(ncu|nsys|sanitizer|nvcc) was not found)", re.M)
 
 
@@ -119,6 +110,7 @@ class Shell:
             **{name: value for name, value in inherited if not name.startswith("GIT_")},
             "PATH": f"{program.build}{os.pathsep}{os.environ['PATH']}",
             "CUDA_VISIBLE_DEVICES": "",
+            "OMP_NUM_THREADS": "1",  # threads that wait for busy cores would decide `ab`'s verdict
             "SLURM_PROCID": "0",
             "SLURM_NTASKS": "1",
             "GIT_CONFIG_GLOBAL": os.devnull,
@@ -150,11 +142,12 @@ class Shell:
         assert ran.stderr.startswith("assay: cannot read absent.cpp"), command
 
     def run_assay(self, command, shown=""):
-        ran = self(re.sub(r"^assay (run|ab)\b(?!.*--samples)", r"\g<0> --samples 3", command))
+        ran = self(re.sub(r"^assay run\b(?!.*--samples)", r"\g<0> --samples 3", command))
         if "matches nothing in this build" in ran.stderr and not self.has_cuda():
             pytest.skip("this build has no CUDA")
         if shown:
-            assert without_figures(shown) in without_figures(ran.stdout), command
+            assert_shown(shown, ran.stdout)
+            assert ran.returncode == (1 if FAILURE.search(shown) else 0), command
         else:
             lacks = ran.returncode == 3 and LACK.search(ran.stderr)
             assert ran.returncode == 0 or lacks, command
@@ -162,10 +155,6 @@ class Shell:
     def has_cuda(self):
         [problem] = json.loads(self("assay list gemm --json").stdout)["problems"]
         return any(variant["device"] == "gpu" for variant in problem["variants"])
-
-
-def without_figures(text):
-    return re.sub(r"[\d.\s]+", " ", text)
 
 
 def try_command(shell, block, written):

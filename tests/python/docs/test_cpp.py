@@ -18,13 +18,11 @@ IN_SOLVE = """void solve(const Workload& workload, Expected& expected, const Tra
   std::span<const float> x, std::span<const float> row,
   int columns, int count, float scale, int i) {
 @}"""
-BESIDE_PREPARE = "Launch prepare(Bind&);\n@"
 CONTEXTS = {
     ("own-kernel.md", "Code that you have already"): (
         "void launch(const float* x, float* y, int count, Stream stream);\n@"
     ),
-    ("own-kernel.md", "The default stream"): BESIDE_PREPARE,
-    ("reference.md", "Register"): BESIDE_PREPARE,
+    ("reference.md", "Register"): "Launch prepare(Bind&);\n@",
     ("reference.md", "Variant"): """__global__ void build(float*) {}
         __global__ void query(float*) {}
         Launch prepare(unsigned blocks, float* p) {\n@}""",
@@ -35,14 +33,13 @@ CONTEXTS = {
     ("bounds.md", "Long sums"): IN_SOLVE,
     ("bounds.md", "Accuracy classes"): IN_PROBLEM,
     ("bounds.md", "Integer outputs"): IN_SOLVE,
-    ("bounds.md", "A plain tolerance"): IN_SOLVE,
 }
 
 
 def fragments(cuda):
     for block in blocks("cpp"):
         is_cuda = "<<<" in block.text or "__global__" in block.text
-        if is_cuda == cuda and block.page != "tutorial.md" and not file_name(block):
+        if is_cuda == cuda and block.page != "bring-cpp.md" and not file_name(block):
             context = CONTEXTS.get((block.page, block.heading), "@")
             yield context.replace("@", f'#line {block.line} "{block.page}"\n{block.text}')
 

@@ -1,5 +1,8 @@
 """The Python blocks, run on the CPU. Those of a page share their names, as in one file."""
 
+import contextlib
+import io
+import re
 import types
 
 import assay
@@ -8,7 +11,7 @@ import pytest
 import torch
 from assay.api import declarations
 
-from .manual import blocks
+from .manual import assert_shown, blocks
 
 
 class RowKernel:
@@ -27,9 +30,7 @@ def run_page(page, **readers_own):
 
 
 def check_readme():
-    page = run_page("README.md")
-    with pytest.raises(AssertionError, match="NaN in out"):
-        page.test_softmax()
+    page = run_page("README.md", my_softmax=lambda x: x.log_softmax(-1).exp())
     x = page.inputs(count=1000)["x"]
     assay.assert_close(page.eager(x), page.silu.reference, x)
 
@@ -43,31 +44,44 @@ def check_python():
         assay.assert_close(got, page.softmax.reference, x)
     a, b = torch.randn(3, 7), torch.randn(5, 7)
     assay.assert_close(page.matmul(a, b), lambda a, b: (a[:, None] * b).sum(-1), a, b)
-    x, residual = page.fused.inputs(rows=3)
-    assay.assert_close(page.reuses_x(x.clone(), residual.clone()), page.add_and_norm, x, residual)
-    assert page.gate.suite("standard") == ["phase=forward,backward"]
     scores, tokens = page.router.inputs().values()
     assert page.padding(scores, tokens).keys() == page.route(scores, tokens).keys()
 
 
-def check_calls():
-    with pytest.raises(AssertionError, match=r"wrong \(naive\): NaN in out"):
-        run_page("calls.md").test_softmax()
+def printed_by(page):
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        return run_page(page), printed.getvalue()
 
 
-def check_probes():
-    page = run_page("probes.md")
-    x = page.inputs(rows=3)["x"]
-    assay.assert_close(page.mine(x), page.softmax.reference, x)
-    assert page.mine(128 * x).isnan().any()
+def check_checking():
+    page, printed = printed_by("check-a-kernel.md")
+    failure, table = blocks("text", "check-a-kernel.md")
+    with pytest.raises(AssertionError) as raised:
+        page.test_softmax()
+    assert_shown(failure.text, str(raised.value))
+    assert_shown(table.text, printed)
+
+
+def check_timing():
+    _, printed = printed_by("time-a-kernel.md")
+    [table] = blocks("text", "time-a-kernel.md")
+    assert_shown(table.text.replace("kernel time  host time", ""), printed)  # those are a GPU's
+
+
+def check_backward():
+    page, printed = printed_by("check-a-backward.md")
+    [table] = blocks("text", "check-a-backward.md")
+    assert_shown(table.text, printed)
+    assert page.results["mine"].status == "pass"
+    source = blocks("python", "check-a-backward.md")[0].text
+    mended = re.sub(r"  # lacks a factor: (.*)", r" * (\1)", source).replace('"cuda"', '"cpu"')
+    names = {}
+    exec(mended, names)
+    assert names["results"]["mine"].backward.time_s > 0
 
 
 def check_traced_bound():
     assert run_page("traced-bound.md").solution.bounds[0].isfinite().all()
-
-
-def check_sampled_bound():
-    assert run_page("sampled-bound.md").together.findings()[0].used > 1
 
 
 def check_inputs():
@@ -83,15 +97,19 @@ def check_inputs():
 CHECKS = {
     "README.md": check_readme,
     "python.md": check_python,
-    "calls.md": check_calls,
-    "probes.md": check_probes,
+    "check-a-kernel.md": check_checking,
+    "time-a-kernel.md": check_timing,
+    "check-a-backward.md": check_backward,
     "traced-bound.md": check_traced_bound,
-    "sampled-bound.md": check_sampled_bound,
     "inputs.md": check_inputs,
 }
+# These have only whole files, which test_commands.py runs for their output.
+RUN_AS_FILES = ("read-a-failure.md", "gate-a-pull-request.md")
 
 
-@pytest.mark.parametrize("page", dict.fromkeys(block.page for block in blocks("python")))
+@pytest.mark.parametrize(
+    "page", dict.fromkeys(one.page for one in blocks("python") if one.page not in RUN_AS_FILES)
+)
 def test_the_python_of_a_page_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(declarations, "declared", [])
