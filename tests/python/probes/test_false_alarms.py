@@ -132,15 +132,18 @@ def test_either_side_of_a_tie_or_a_kink_is_right(assay_program, declare):
     assay_program.expect("run --with p.py --samples 1", verdicts)
 
 
-def test_nothing_is_wrong_where_the_bound_is_wider_than_the_answer():
-    def norm(x, weight, mean_of=lambda x: (x / x.shape[-1]).sum(-1, keepdim=True)):
+def test_a_reference_that_has_overflowed_is_no_witness():
+    def norm(x, weight, bias, mean_of=lambda x: (x / x.shape[-1]).sum(-1, keepdim=True)):
         centred = x - mean_of(x)
-        return centred * (mean_of(centred.square()) + 1e-5).rsqrt() * weight
+        return centred * (mean_of(centred.square()) + 1e-5).rsqrt() * weight + bias
 
     # Near float32's limit the squares overflow in both, and the plain sum only in this one.
-    def sums_first(x, weight):
-        return norm(x, weight, lambda x: x.sum(-1, keepdim=True) / x.shape[-1])
+    # In a quiet row the reference is then right by chance, and the bound is narrow.
+    def sums_first(x, weight, bias):
+        return norm(x, weight, bias, lambda x: x.sum(-1, keepdim=True) / x.shape[-1])
 
-    x, weight = torch.randn(8, 8192), torch.randn(8192)
-    results = assay.validate(sums_first, norm, x, weight, assumes=["given_sizes"])
+    torch.manual_seed(0)
+    x = torch.randn(32, 4096) * torch.logspace(-2, 1, 32)[:, None]
+    weight, bias = torch.randn(4096), torch.randn(4096)
+    results = assay.validate(sums_first, norm, x, weight, bias, assumes=["given_sizes"])
     assert results["sums_first"].probes["extremes"]["standing"] == "holds"
