@@ -118,7 +118,7 @@ std::vector<Cell> table_notes(std::span<const Entry> entries) {
                                  entry.in_series(result.variant), result.verdict.reason,
                                  result.saved_to.empty()
                                      ? ""
-                                     : (result.saved_probe ? "\n" : ";\n") + saved_text(result)),
+                                     : "\n" + saved_text(result)),
                      Ink::kRed});
   }
   return lines;
