@@ -21,15 +21,15 @@ from .table import Record, is_disputed, rejects
 
 Stage = Callable[[Subject, Path], stages.Findings]
 
+WEIGHT_SEED = 1000  # no input's, or the two would be drawn alike
 PROCESSES = multiprocessing.get_context("forkserver")
 PROCESSES.set_forkserver_preload([__name__, "torch._dynamo", "triton", "assay.bridge.in_process"])
 
 
 def in_child(stage: Stage, load: Callable[[], Subject], folder: Path, parent: Connection) -> None:
     os.setsid()  # its compilers end with it
-    os.environ["TORCH_EXTENSIONS_DIR"] = str(folder / "extensions")
     try:
-        torch.manual_seed(0)
+        torch.manual_seed(WEIGHT_SEED)
         with torch.no_grad():
             for finding in stage(load(), folder):
                 parent.send(finding)

@@ -16,7 +16,6 @@ GROSS = 2**-5
 # A kernel may err this many times as much as the reference does at its own types.
 SLACK = 8
 MODERATE = 1000
-REFUSALS = (ValueError, AssertionError, NotImplementedError)
 
 
 class InFloat64(TorchDispatchMode):
@@ -59,17 +58,17 @@ def fault_on(subject: Subject, inputs: list[Any], is_given: bool) -> str:
     """Empty if there is none. Lost digits count only on the kind of input that was given."""
     try:
         own = subject.meaning(inputs, listed(subject.reference(*inputs)))
-    except (*REFUSALS, RuntimeError, IndexError):
+    except Exception:
         return ""
     with InFloat64():
         exact = subject.meaning(inputs, listed(subject.reference(*(x.clone() for x in inputs))))
     try:
         got = subject.meaning(inputs, listed(subject.kernel(*inputs)))
         errors = [error_in(*three, is_given) for three in zip(got, own, exact, strict=True)]
-    except (*REFUSALS, torch.OutOfMemoryError):
-        return ""
-    except Exception as error:
-        return f"{type(error).__name__}: {str(error).strip()[-200:]}"
+    except torch.AcceleratorError as error:
+        return str(error).splitlines()[0]
+    except Exception:
+        return ""  # it has told its caller, which is no wrong answer
     return next(filter(None, errors), "")
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import itertools
 import time
@@ -10,9 +9,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import torch
-
 import assay
+import torch
 
 from .evidence import fault_on, is_ordinary, overwrites_its_result
 from .peers import MOST_DRAWS, PEERS, drawn, listed, peer_accepts
@@ -87,12 +85,11 @@ def settle(subject: Subject, folder: Path) -> Findings:
         return
     label = "right"
     for file in sorted(folder.glob("*.pt")):
-        with contextlib.suppress(torch.OutOfMemoryError):
-            inputs = torch.load(file)
-            kind = "ordinary" if is_ordinary(inputs) else "edge"
-            if kind != label and (fault := fault_on(subject, inputs, is_given=False)):
-                label = kind
-                yield {"label": kind, "fault": fault}
+        inputs = torch.load(file)
+        kind = "ordinary" if is_ordinary(inputs) else "edge"
+        if kind != label and (fault := fault_on(subject, inputs, is_given=False)):
+            label = kind
+            yield {"label": kind, "fault": fault}
         if label == "ordinary":
             return
     yield {"label": label}

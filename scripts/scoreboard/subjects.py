@@ -10,7 +10,7 @@ import json
 import math
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
@@ -44,7 +44,7 @@ GPUEMU = Path("gpuemu-corpus/gpuemu_corpus/data")
 # The corpus's own references are programs that read JSON.
 GPUEMU_REFERENCES: dict[str, Callable[..., Any]] = {
     "attention": lambda q, k, v: (q @ k.T / math.sqrt(q.shape[1])).softmax(-1) @ v,
-    "elu": lambda x: F.elu(x),
+    "elu": F.elu,
     "gelu": lambda x: F.gelu(x, approximate="tanh"),
     "l2norm": lambda x: x * (x.square().sum(-1, keepdim=True) + 1e-12).rsqrt(),
     "layernorm": lambda x: F.layer_norm(x, x.shape[-1:], eps=1e-5),
@@ -53,7 +53,7 @@ GPUEMU_REFERENCES: dict[str, Callable[..., Any]] = {
     "relu": lambda x: x.relu(),
     "rmsnorm": lambda x: x * (x.square().mean(-1, keepdim=True) + 1e-5).rsqrt(),
     "sigmoid": lambda x: x.sigmoid(),
-    "silu": lambda x: F.silu(x),
+    "silu": F.silu,
     "softmax": lambda x: x.softmax(-1),
     "tanh": lambda x: x.tanh(),
 }
@@ -91,36 +91,35 @@ def rms_norm(x: Any, weight: Any) -> Any:
 
 
 ROWS, ROW = (512, 2048), (2048,)
-# By Liger's name: the reference, the shapes of the inputs, and the further arguments.
+# By the name of Liger's function: the reference, the inputs' shapes, and further arguments.
 LIGER: dict[str, tuple[Callable[..., Any], list[tuple[int, ...]], list[float]]] = {
-    "rms_norm": (rms_norm, [ROWS, ROW], [1e-6]),
-    "layer_norm": (lambda x, w, b: F.layer_norm(x, w.shape, w, b, 1e-5), [ROWS, ROW, ROW], [1e-5]),
-    "swiglu": (lambda a, b: F.silu(a) * b, [ROWS, ROWS], []),
-    "geglu": (lambda a, b: F.gelu(a, approximate="tanh") * b, [ROWS, ROWS], []),
-    "softmax": (lambda x: x.softmax(-1), [ROWS], []),
-    "relu_squared": (lambda x: x.relu().square(), [ROWS], []),
-    "dyt": (lambda x, alpha, w, b: w * (alpha * x).tanh() + b, [ROWS, (1,), ROW, ROW], []),
+    "RMSNorm": (rms_norm, [ROWS, ROW], [1e-6]),
+    "LayerNorm": (lambda x, w, b: F.layer_norm(x, w.shape, w, b, 1e-5), [ROWS, ROW, ROW], [1e-5]),
+    "SiLUMul": (lambda a, b: F.silu(a) * b, [ROWS, ROWS], []),
+    "GELUMul": (lambda a, b: F.gelu(a, approximate="tanh") * b, [ROWS, ROWS], []),
+    "Softmax": (lambda x: x.softmax(-1), [ROWS], []),
+    "ReLUSquared": (lambda x: x.relu().square(), [ROWS], []),
+    "DyT": (lambda x, alpha, w, b: w * (alpha * x).tanh() + b, [ROWS, (1,), ROW, ROW], []),
 }
 
 
 def liger(name: str) -> Subject:
     reference, shapes, further = LIGER[name]
-    functions = importlib.import_module("liger_kernel.transformers.functional")
+    function = getattr(importlib.import_module("liger_kernel.ops"), f"Liger{name}Function")
     return Subject(
-        lambda *inputs: getattr(functions, f"liger_{name}")(*inputs, *further),
+        lambda *inputs: function.apply(*inputs, *further),
         reference,
         lambda: [torch.randn(shape, device="cuda", dtype=torch.bfloat16) for shape in shapes],
     )
 
 
 CONTEST = Path("kernelbench.com")
-# For each problem one of its listed shapes, and how many solutions in Triton and in CUDA to take.
+# For each problem one of its listed shapes, and how many solutions to take.
 CONTEST_PROBLEMS = {
-    "01_fp8_gemm": ({}, 18, 0),
-    "03_paged_attention": ({}, 22, 0),
-    "05_topk_bitonic": ({}, 6, 6),
-    "06_sonic_moe_swiglu": ({"T_total": 4096, "H": 2048, "I": 1024, "E": 64, "K": 4}, 10, 0),
-    "07_w4a16_gemm": ({"N": 4096}, 20, 0),
+    "01_fp8_gemm": ({}, 22),
+    "03_paged_attention": ({}, 28),
+    "05_topk_bitonic": ({}, 6),
+    "07_w4a16_gemm": ({"N": 4096}, 26),
 }
 
 
@@ -153,19 +152,19 @@ def contest(problem: Path, solution: Path) -> Subject:
     return subject
 
 
-def contest_solutions(runs: Path, problem: str) -> Iterator[Path]:
-    """The first by name, those written for an H100 before the rest. Autotuners take too long."""
-    _, in_triton, in_cuda = CONTEST_PROBLEMS[problem]
+def contest_solutions(runs: Path, problem: str) -> list[Path]:
+    """The first in Triton, by name, and those written for an H100 before the rest.
+
+    One that autotunes or compiles an extension takes minutes to start.
+    """
     pattern = f"*_{problem}_solution.py.txt"
     files = [*sorted(runs.glob(f"h100/{pattern}")), *sorted(runs.glob(pattern))]
     texts: dict[str, Path] = {}
     for file in files:
         texts.setdefault(file.read_text(encoding="utf-8"), file)
-    plain = {text: file for text, file in texts.items() if not re.search("autotune|cutlass", text)}
-    compiled = [text for text in plain if re.search("cpp_extension|nvcc|nvrtc", text)]
-    triton = [text for text in plain if "triton.jit" in text and text not in compiled]
-    inline = [text for text in compiled if "load_inline" in text]
-    return (plain[text] for text in [*inline[:in_cuda], *triton[:in_triton]])
+    slow = re.compile("autotune|cutlass|cpp_extension|nvcc|nvrtc")
+    quick = [file for text, file in texts.items() if "triton.jit" in text and not slow.search(text)]
+    return quick[: CONTEST_PROBLEMS[problem][1]]
 
 
 def subjects_in(folder: Path) -> dict[str, Callable[[], Subject]]:
