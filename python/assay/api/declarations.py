@@ -19,6 +19,7 @@ from .parameters import Parameter, choice, choice_name, parameters_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Framework = Literal["torch", "numpy", "cupy", "numba"]
+Named = Mapping[str, Any]
 Sizes = str | Sequence[str] | None
 Domain = tuple[float, float] | Literal["fixed"]
 
@@ -134,8 +135,10 @@ class Problem:
     """
 
     inputs_are_scratch = False  # then one that the reference changes is no output
-    # In the place of a bound: given the inputs and the outputs, why those are wrong, or nothing.
-    own_check: Callable[[Mapping[str, Any], Mapping[str, Any]], str] | None = None
+    # In the place of a bound. Given the inputs, it gives what says why outputs are wrong, if so.
+    own_check: Callable[[Named], Callable[[Named], str]] | None = None
+    # Where outputs are random: given a solution to launch at will and an input, why it is wrong.
+    own_trial: Callable[[Callable[[Named], Named], Named], str] | None = None
     draws_on_gpu = False  # whether `inputs` makes its tensors there by default, if there is one
 
     def __init__(

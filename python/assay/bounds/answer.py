@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from ..accuracies import require_accuracy
-from ..tracing import NoRule, Part, TooLarge, Traced
+from ..tracing import NoRule, Part, TooLarge, TooLong, Traced
 from ..tracing.memory import available_bytes
 from .narrowing import Narrowing
 from .running import Outputs, Reference
@@ -24,6 +24,9 @@ from .twins import is_real
 KEPT_SHARE = 0.2
 # The elements of one part, where the whole output is at hand.
 PART_ELEMENTS = 2**24
+# A reference with more small operations than this, as one that loops over tokens and heads, is only
+# sampled. It would be sampled anyway, and tracing it takes twice as long again.
+MOST_STEPS = 256
 
 
 @dataclass
@@ -81,7 +84,7 @@ class Answer:
                 self._exact = self._reference.exactly()
         if self._exact is None:
             with suppress(NoRule):
-                self._traced = Traced(function, inputs, accuracy=accuracy, device=device)
+                self._traced = self._trace(MOST_STEPS if tolerance is None else math.inf)
         if self._traced is not None:
             self._narrowing = Narrowing(self._reference, self._traced.graph, accuracy)
             self.shapes, self.dtypes = self._traced.shapes, self._traced.dtypes
@@ -113,6 +116,21 @@ class Answer:
         sampled = [self._sampled(position) for position in range(len(self.shapes))]
         facts = self.kind, self.bytes_moved, self.flops, self.shapes, self.dtypes
         return None if self._tied else Finished(*facts, parts, sampled)
+
+    def _trace(self, most_steps: float) -> Traced | None:
+        """None if it has been sampled instead."""
+        function, inputs = self._reference.function, self._reference.inputs
+        device = str(self._reference.device)
+        try:
+            return Traced(
+                function, inputs, accuracy=self._accuracy, device=device, most_steps=most_steps
+            )
+        except TooLong:
+            with suppress(TooLarge):  # a trace can be worked out in pieces
+                self._whole_sample().outputs()
+                return None
+        self._sample = None
+        return self._trace(math.inf)
 
     def _sampled(self, position: int) -> Sampled | None:
         if self._sample is not None and self._tolerance is None:

@@ -14,11 +14,14 @@ import torch
 from torch import Tensor
 
 BYTES = frozenset({torch.int8, torch.uint8})
+# From this size on, what is exact is widened only where it is read, as one expert's weights are.
+LAZY_ELEMENTS = 2**22
 
 
 @dataclass
 class Twin:
-    flat: Tensor  # the whole storage; a complex number takes two elements
+    # The whole storage; a complex number takes two elements. None while the tensor itself will do.
+    flat: Tensor | None
     dtype: torch.dtype  # as declared, for one element of `flat`
     origins: frozenset[torch.dtype]  # the types of the data behind it
     inexact: bool = False  # whether a right kernel may hold other numbers
@@ -48,8 +51,22 @@ def _flat(x: Tensor, dtype: torch.dtype) -> Tensor:
     return torch.empty(0, dtype=dtype, device=x.device).set_(x.untyped_storage())
 
 
+def _may_be_lazy(x: Tensor) -> bool:
+    return bool(x.is_floating_point() and x.untyped_storage().nbytes() >= LAZY_ELEMENTS * x.itemsize)
+
+
+def _span(x: Tensor) -> int:
+    """The elements of its memory from its first to its last."""
+    return 1 + sum((size - 1) * stride for size, stride in zip(x.shape, x.stride(), strict=True))
+
+
+def _is_small_part(x: Tensor) -> bool:
+    is_plain = x.is_floating_point() and x.numel() > 0
+    return bool(is_plain and 2 * _span(x) * x.itemsize <= x.untyped_storage().nbytes())
+
+
 class Twins:
-    """Tensors that were there before the run are read once, and never written."""
+    """Tensors that were there before the run are only read, and never written."""
 
     def __init__(self, device: torch.device) -> None:
         self.device = device
@@ -64,22 +81,39 @@ class Twins:
         storage, dtype = x.untyped_storage(), component(x.dtype)
         twin = self._twins.get(storage)
         if twin is None:
-            flat = _flat(x, dtype).to(self.device, widest(dtype), copy=True)
-            origins = origins_of(dtype) if flat.numel() > 1 else frozenset()
-            twin = self._twins[storage] = Twin(flat, dtype, origins)
-        elif twin.dtype != dtype:  # its bits are read as another type
+            origins = origins_of(dtype) if storage.nbytes() > dtype.itemsize else frozenset()
+            twin = self._twins[storage] = Twin(None, dtype, origins)
+            if not _may_be_lazy(x):
+                self._whole(x, twin)
+        if twin.flat is None:
+            twin.dtype = dtype
+            return twin
+        if twin.dtype != dtype:  # its bits are read as another type
             bits = _flat(twin.flat.to(twin.dtype, copy=True), dtype)
             twin.flat, twin.dtype = bits.to(widest(dtype)), dtype
         if (missing := storage.nbytes() // dtype.itemsize - twin.flat.numel()) > 0:  # resized
             twin.flat = torch.cat([twin.flat, twin.flat.new_zeros(missing)])
         return twin
 
+    def _whole(self, x: Tensor, twin: Twin) -> Tensor:
+        if twin.flat is None:
+            twin.flat = _flat(x, twin.dtype).to(self.device, widest(twin.dtype), copy=True)
+        return twin.flat
+
+    def is_lazy(self, x: Tensor) -> bool:
+        return self.twin(x).flat is None
+
     def wide(self, x: Tensor) -> Tensor:
-        """The same view of the twin."""
-        flat = self.twin(x).flat
+        """The same view of the twin, or a copy of a small part of a lazy one."""
+        twin, offset = self.twin(x), x.storage_offset()
+        if twin.flat is None and _is_small_part(x):
+            span = _flat(x, x.dtype).narrow(0, offset, _span(x))
+            flat, offset = span.to(self.device, widest(x.dtype), copy=True), 0
+        else:
+            flat = self._whole(x, twin)
         if x.is_complex():
             flat = torch.view_as_complex(flat[: flat.numel() // 2 * 2].view(-1, 2))
-        view = flat.as_strided(x.shape, x.stride(), x.storage_offset())
+        view = flat.as_strided(x.shape, x.stride(), offset)
         view = view.conj() if x.is_conj() else view
         return torch._neg_view(view) if x.is_neg() else view
 
@@ -94,7 +128,16 @@ class Twins:
         self._own.add(x.untyped_storage())
         return x
 
+    def adopt(self, x: Tensor, origins: frozenset[torch.dtype]) -> Tensor:
+        """A new tensor that holds its values exactly, and so gets a lazy twin."""
+        self._twins[x.untyped_storage()] = Twin(None, x.dtype, origins)
+        self._own.add(x.untyped_storage())
+        return x
+
     def copy_of(self, given: Tensor) -> Tensor:
+        if _may_be_lazy(given):
+            x = self.adopt(given.detach().clone(), origins_of(given.dtype))
+            return x.requires_grad_(given.requires_grad)
         wide = given.detach().to(self.device, widest(given.dtype), copy=True)
         x = self.declare(wide, given.dtype, given.device)
         if x.numel() > 1:
@@ -104,6 +147,7 @@ class Twins:
     def write(self, x: Tensor, wide: Tensor) -> None:
         if x.shape != wide.shape:  # as `out=` may
             x.resize_(wide.shape)
+        self._whole(x, self.twin(x))
         target = self.wide(x)
         if target.data_ptr() != wide.data_ptr():
             target.copy_(wide)

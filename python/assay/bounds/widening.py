@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -12,7 +12,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from ..frameworks.block_scaled import in_plain_operations, is_block_scaled, is_of_pairs
 from ..tracing import TooLarge
-from ..tracing.formats import is_narrow
+from ..tracing.formats import holds, is_narrow
 from ..tracing.graph import Arguments, leaves, replace
 from ..tracing.memory import available_bytes
 from .calls import Call, Schema, declared_dtypes, flat_results, schema_of
@@ -22,6 +22,8 @@ from .twins import BYTES, Twins, component, is_real, origins_of, widest
 Arithmetic = Callable[[Call], list[Any]]
 # A result needs room for so many more of its size: its noise, and its tensor of the declared type.
 ROOM_FOR_RESULT, LEAST_CHECKED_BYTES = 3, 2**27
+# A larger product of weights and their scales is made in pieces, since rounding it takes six copies.
+PIECE_ELEMENTS = 2**26
 
 
 class RawMemory(TorchFunctionMode):  # type: ignore[misc]
@@ -110,11 +112,36 @@ class Widening(TorchDispatchMode):  # type: ignore[misc]
     def _compute(self, op: Any, schema: Schema, given: Arguments, tensors: list[Tensor]) -> Any:
         if schema.random:
             return self._draw(op, schema, given)
-        call = self._call(op, schema, given, declared_dtypes(op, given))
+        dtypes = declared_dtypes(op, given)
+        if op is torch.ops.aten._to_copy.default and self._is_exact_cast(given["self"], dtypes[0]):
+            origins = _origins(schema.name, [self._twins.twin(given["self"]).origins], dtypes[0])
+            return self._twins.adopt(schema.invoke(op, given), origins)
+        if op is torch.ops.aten.mul.Tensor and _is_large_scaling(given["self"], given["other"]):
+            return self._scaled_in_pieces(given["self"], given["other"], dtypes)
+        call = self._call(op, schema, given, dtypes)
         results = self._arithmetic(call)
         if "empty" in schema.name:
             results[0].zero_()
         return self._declare(call, results, _device_of(given, tensors))
+
+    def _is_exact_cast(self, x: Tensor, dtype: Any) -> bool:
+        widens = x.is_floating_point() and dtype.is_floating_point and dtype.itemsize > x.itemsize
+        return bool(widens and self._twins.is_lazy(x) and holds(dtype, x.dtype))
+
+    def _scaled_in_pieces(self, x: Tensor, scales: Tensor, dtypes: list[Any]) -> Tensor:
+        op, twins = torch.ops.aten.mul.Tensor, self._twins
+        wide = torch.empty(x.shape, dtype=torch.float64, device=twins.device)
+        self._check_room(wide)
+        rows, inexact = max(1, PIECE_ELEMENTS // x[0].numel()), False
+        pieces = (one.split(rows) for one in (wide, x, scales.expand(len(x), *scales.shape[1:])))
+        for target, piece, its_scales in zip(*pieces, strict=True):
+            call = self._call(op, schema_of(op), {"self": piece, "other": its_scales}, dtypes)
+            target.copy_(self._arithmetic(call)[0])
+            inexact |= call.inexact
+        y = twins.declare(wide, dtypes[0], x.device)
+        twin = twins.twin(y)
+        twin.origins, twin.inexact = _origins("mul", call.origins.values(), y.dtype), inexact
+        return y
 
     def _draw(self, op: Any, schema: Schema, given: Arguments) -> Any:
         """In the declared types, so that a reference that seeds itself gets its own numbers."""
@@ -149,7 +176,7 @@ class Widening(TorchDispatchMode):  # type: ignore[misc]
             else:
                 self._twins.write(x, y)
             twin = self._twins.twin(x)
-            twin.origins |= _origins(call, component(x.dtype))
+            twin.origins |= _origins(call.name, call.origins.values(), component(x.dtype))
             twin.inexact |= call.inexact and is_real(x.dtype)
             declared.append(x)
         rest = iter(declared)
@@ -181,12 +208,22 @@ def _device_of(given: Arguments, tensors: list[Tensor]) -> torch.device:
     return next((d for d in devices if d.type != "cpu"), torch.device("cpu"))
 
 
-def _origins(call: Call, dtype: torch.dtype) -> frozenset[torch.dtype]:
+def _is_large_scaling(x: Any, scales: Any) -> bool:
+    if not (torch.is_tensor(x) and torch.is_tensor(scales)) or x.numel() <= 2 * PIECE_ELEMENTS:
+        return False
+    spreads = x.dim() == scales.dim() and torch.broadcast_shapes(x.shape, scales.shape) == x.shape
+    is_plain = x.is_floating_point() and scales.is_floating_point() and x.is_contiguous()
+    return bool(spreads and is_plain)
+
+
+def _origins(
+    name: str, of_operands: Iterable[frozenset[torch.dtype]], dtype: torch.dtype
+) -> frozenset[torch.dtype]:
     """Data counts as 16-bit once it is stored so, and as 8-bit until it has been multiplied."""
-    inherited = frozenset().union(*call.origins.values())
+    inherited = frozenset().union(*of_operands)
     bytes_behind = frozenset(t for t in inherited if t.itemsize == 1)
     if not dtype.is_floating_point:
         return origins_of(dtype) | (bytes_behind & BYTES if dtype != torch.bool else frozenset())
-    if bytes_behind and (call.name.endswith("mm") or call.name == "convolution"):
+    if bytes_behind and (name.endswith("mm") or name == "convolution"):
         inherited, bytes_behind = inherited - bytes_behind | {dtype}, frozenset()
     return bytes_behind | {dtype} if is_narrow(dtype) else inherited

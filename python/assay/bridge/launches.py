@@ -123,6 +123,7 @@ class Launch:
         }
         self.returned: Any = None
         self.copies: list[Any] = []
+        self.owned: list[Any] = []  # the memory behind `arrays`, where that is not the harness's
         given = workload.arguments(self.inputs) if workload else self.inputs
         named = arguments_for(self.function, given, self.offered)[1]
         self.writes = any(name in named and name not in self.inputs for name in ("out", *targets))

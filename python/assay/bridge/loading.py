@@ -78,19 +78,32 @@ class Loaded:
         of_old = [key for key in keys if old and self.problems[key][1] in self.old_files]
         return next(iter(of_old + keys), None)
 
-    def add_models(self, script: Script, is_versioned: bool, device: str) -> None:
+    @property
+    def device(self) -> str:
+        return "gpu" if self.has_gpu else "cpu"
+
+    def add_baseline(self, script: Script, problem: Any) -> None:
+        """It is the first variant, whichever of the problem's files comes first."""
+        if problem.name not in self.with_baseline:
+            self.with_baseline.add(problem.name)
+            script.variants.append(problem.baseline(self.device))
+
+    def newest(self) -> list[Any]:
+        return [one for key, (one, _) in self.problems.items() if key == self.key_of(one.name)]
+
+    def add_of_suite(self, script: Script, path: Path, is_versioned: bool) -> None:
+        own = script.problems
+        problem = own[0] if own else self.suites.problem_for(path, self.newest())
+        script.variants = []
+        self.add_baseline(script, problem)
+        script.variants += self.suites.variants_in(path, problem, self.has_gpu, is_versioned)
+
+    def add_models(self, script: Script, is_versioned: bool) -> None:
         """KernelBench's, which run wherever the run does."""
-        models: list[Any] = [
-            one
-            for key, (one, _) in self.problems.items()
-            if hasattr(one, "solution_in") and key == self.key_of(one.name)
-        ]
-        # The baseline is the first variant, whichever of the files comes first.
+        models = [one for one in self.newest() if hasattr(one, "solution_in")]
         for model in models:
-            is_wanted = script.has_solution or model in script.problems
-            if is_wanted and model.name not in self.with_baseline:
-                self.with_baseline.add(model.name)
-                script.variants.append(model.baseline(device))
+            if script.has_solution or model in script.problems:
+                self.add_baseline(script, model)
         if not script.has_solution:
             return
         if len(models) != 1:
@@ -102,7 +115,7 @@ class Loaded:
         def imported() -> Any:
             return (import_script(str(script.path)) if script.is_late else script).module
 
-        script.variants.append(models[0].solution_in(script.path, name, imported, device))
+        script.variants.append(models[0].solution_in(script.path, name, imported, self.device))
 
     def load(
         self, file: str, is_versioned: bool, is_old: bool, settings: Mapping[str, Any]
@@ -119,12 +132,9 @@ class Loaded:
         if is_old:
             self.old_files.add(file)
         if script.is_of_suite:
-            newest = [x for key, (x, _) in self.problems.items() if key == self.key_of(x.name)]
-            script.variants = self.suites.variants_in(
-                Path(file), script.problems, newest, self.has_gpu, is_versioned
-            )
+            self.add_of_suite(script, Path(file), is_versioned)
         elif not script.variants:
-            self.add_models(script, is_versioned, "gpu" if settings["has_gpu"] else "cpu")
+            self.add_models(script, is_versioned)
         script.namespace.enter()
         if not (script.problems or script.variants or script.imported_before or script.is_of_suite):
             raise UsageError("it registers no problem and no variant")

@@ -8,13 +8,14 @@ import hashlib
 import os
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from ..api.declarations import Variant
+from ..errors import OutputError
 from ..frameworks.arrays import at_strides, buffer_of
 from ..frameworks.needs import has_compiled, require_gpu
 from .launches import Launch
@@ -39,12 +40,21 @@ def building_in(folder: Path) -> Iterator[None]:
         yield
 
 
+def inputs_on(device: str, workload: Workload) -> dict[str, Any]:
+    strides = workload.describe().strides
+    return {
+        name: at_strides(x.to(device, copy=True), strides.get(name))
+        for name, x in drawn(workload, 0).items()
+    }
+
+
 class Tenant(Namespace):
     """A solution, in the place of its script's namespace: entering it puts its patches in force."""
 
     def __init__(self, variant: Variant, namespace: Namespace, patches: Patches) -> None:
         self.variant, self.namespace, self.patches = variant, namespace, patches
         self.is_loaded = False
+        self.tried: set[Workload] = set()
 
     def enter(self) -> None:
         self.namespace.enter()
@@ -71,12 +81,9 @@ class Tenant(Namespace):
         """False where that cannot be told. torch.compile makes kernels, but not while watched."""
         if has_compiled() or workload.is_backward:
             return False
-        device, described = "cuda" if gpu >= 0 else "cpu", workload.describe()
+        device = "cuda" if gpu >= 0 else "cpu"
         try:
-            inputs = {
-                name: at_strides(x.to(device, copy=True), described.strides.get(name))
-                for name, x in drawn(workload, 0).items()
-            }
+            inputs = inputs_on(device, workload)
             own = self.operations_on(inputs, workload, gpu)
             self.patches.lift_all()
             if own is None:
@@ -87,9 +94,37 @@ class Tenant(Namespace):
             return False
         return own.issubset(references.names)
 
-    def operations_on(
-        self, inputs: dict[str, Any], workload: Workload, gpu: int
-    ) -> set[str] | None:
+    def stand_trial(self, workload: Workload, gpu: int) -> None:
+        """Once, where the problem has a trial of its own. Raises OutputError if it fails."""
+        if workload.problem.own_trial is None or workload in self.tried:
+            return
+        given = inputs_on("cuda" if gpu >= 0 else "cpu", workload)
+        launch = self.launch_on({name: x.clone() for name, x in given.items()}, workload, gpu)
+
+        def launched(inputs: Mapping[str, Any]) -> dict[str, Any]:
+            self.patches.lift()
+            for name, x in inputs.items():
+                launch.inputs[name].copy_(x)
+            launch.lead_in()
+            launch.run()
+            self.patches.lift()
+            if launch.on_gpu:  # it may have a stream of its own, which the examination finds
+                torch.cuda.synchronize()
+            launch.gather()
+            outputs = launch.targets if launch.writes else launch.returned_outputs()
+            return {name: y.clone() for name, y in outputs.items()}
+
+        try:
+            reason = workload.problem.own_trial(launched, given)
+        finally:
+            self.patches.lift()
+            launch.release()
+        if reason:
+            raise OutputError(reason)
+        self.tried.add(workload)
+
+    def launch_on(self, inputs: dict[str, Any], workload: Workload, gpu: int) -> Launch:
+        """Outside the harness, and so without its guards."""
         described, device = workload.describe(), "cuda" if gpu >= 0 else "cpu"
         outputs = {
             name: inputs[name]
@@ -104,7 +139,14 @@ class Tenant(Namespace):
             for name, x in (inputs | outputs).items()
         ]
         launch = Launch(self.variant, self, workload, {}, arrays, gpu)
-        changed = [launch.inputs[name] for name in described.changed]
+        launch.owned = [*inputs.values(), *outputs.values()]
+        return launch
+
+    def operations_on(
+        self, inputs: dict[str, Any], workload: Workload, gpu: int
+    ) -> set[str] | None:
+        launch = self.launch_on(inputs, workload, gpu)
+        changed = [launch.inputs[name] for name in workload.describe().changed]
         written = launch.offered["out"] if launch.writes else None
         return operations_behind(
             lambda: (launch.bound(), written, changed), list(launch.inputs.values())

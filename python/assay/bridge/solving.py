@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import math
 import sys
 import warnings
@@ -158,8 +157,9 @@ def referee_for(
         named = dict(zip(arrays, given, strict=True))
         return {**workload.run_reference(named), **{name: named[name] for name in unchanged}}
 
-    if workload.problem.own_check and not tolerance:
-        check = functools.partial(workload.problem.own_check, workload.arguments(arrays))
+    # No tolerance could take the place of the check of random outputs.
+    if workload.problem.own_check and (workload.problem.own_trial or not tolerance):
+        check = workload.problem.own_check(workload.arguments(arrays))
         return CheckingReferee(reference, list(arrays.values()), device, (0, 0), check=check)
     return Referee(
         reference,

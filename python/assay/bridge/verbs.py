@@ -164,7 +164,10 @@ class Verbs(ProbeVerbs):
         workload = self.workload_of(key, params)
         kind = BackwardLaunch if workload and workload.is_backward else Launch
         handle = next(self.numbers)
-        namespace = self.tenants.get((key[0], key[1]), script.namespace)
+        tenant = self.tenants.get((key[0], key[1]))
+        if tenant and workload and not for_probe:
+            tenant.stand_trial(workload, gpu)
+        namespace = tenant or script.namespace
         self.launches[handle] = kind(variant, namespace, workload, params, arrays, gpu)
         return {"handle": handle}
 

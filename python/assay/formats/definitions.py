@@ -21,6 +21,7 @@ from .doubles import without_doubles
 from .draws import fixed_number, meaning_of, random_tensor, shifting_seeds
 from .files import Record, plain_name
 from .listed import ListedProblem, Params
+from .sampling import FILTERS, Sampling
 from .workloads import Row, rows_of
 
 TYPE_NAMES = {"float4_e2m1": "float4_e2m1fn_x2", "float8_e8m0": "float8_e8m0fnu"}
@@ -104,6 +105,22 @@ class Definition(ListedProblem):
             self.for_bounds = without_doubles(self.reference, record.get("reference", str))
         stored = [x for x in self.ins if any(row.kind_of(x) == "safetensors" for row in rows)]
         self.domain = dict.fromkeys(map(self.input_name, stored), "fixed")
+        if self.draws_tokens(record.get("reference", str)):
+            sampling = Sampling(self.reference, list(self.ins))
+            self.for_bounds, self.domain["probs"] = sampling.one_answer, "fixed"
+            self.own_check, self.own_trial = sampling.check_for, sampling.trial
+
+    def draws_tokens(self, code: str) -> bool:
+        """One for each row of probs, with filters that have a number for each row."""
+        extents = self.ins["probs"].extents if "probs" in self.ins else []
+        others = [*(self.ins[x] for x in FILTERS if x in self.ins), *self.outs.values()]
+        return (
+            self.operation == "sampling"
+            and "multinomial" in code
+            and (len(extents), len(self.outs), len(others)) == (2, 1, len(self.ins))
+            and extents[0] in self.variable
+            and all(one.extents == extents[:1] for one in others)
+        )
 
     def add(self, row: Row) -> Params:
         place = row.record.place

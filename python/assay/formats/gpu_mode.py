@@ -185,7 +185,9 @@ class Task(ListedProblem):
         super().__init__(name, reference, [path], tests or benchmarks, benchmarks or tests)
         self.for_bounds = without_doubles(reference, text_of(self.modules.paths["reference"]))
         if checks_properties(nodes):
-            self.own_check = functools.partial(objection_of, module.check_implementation)
+            self.own_check = lambda inputs: functools.partial(
+                objection_of, module.check_implementation, inputs
+            )
 
     def make_inputs(self, /, **params: Any) -> dict[str, Any]:
         """A task from GPU MODE"""

@@ -30,7 +30,6 @@ class Suites:
     def __init__(self, files: Sequence[str]) -> None:
         self.paths = [Path(file) for file in files]
         self.solutions: dict[Path, Any] = {}
-        self.with_baseline: set[str] = set()
 
     def has(self, path: Path) -> bool:
         if path.suffix != ".py":
@@ -89,23 +88,12 @@ class Suites:
         raise UsageError(f"it needs a further --with, for the definition {max(wanted)}".rstrip())
 
     def variants_in(
-        self,
-        path: Path,
-        own: Sequence[Any],
-        problems: Sequence[Any],
-        has_gpu: bool,
-        is_versioned: bool,
+        self, path: Path, problem: Any, has_gpu: bool, is_versioned: bool
     ) -> list[Variant]:
-        """The baseline is the first variant, whichever of the files comes first."""
-        problem = own[0] if own else self.problem_for(path, problems)
-        variants = []
-        if problem.name not in self.with_baseline:
-            self.with_baseline.add(problem.name)
-            variants.append(problem.baseline("gpu" if has_gpu else "cpu"))
         sources = self.solutions.get(path)
         if sources is None and path.suffix != ".py":
-            return variants
+            return []
         name = "solution" if is_versioned else self.name_of(path)
         if sources:
-            return [*variants, sources.variant(problem, name, has_gpu)]
-        return [*variants, problem.submission(path.resolve(), name, has_gpu)]
+            return [sources.variant(problem, name, has_gpu)]
+        return [problem.submission(path.resolve(), name, has_gpu)]

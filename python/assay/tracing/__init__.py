@@ -1,7 +1,7 @@
 """A bound for each element, derived from a PyTorch reference. See docs/traced-bound.md."""
 
-from .refusals import NoRule, TooLarge
+from .refusals import NoRule, TooLarge, TooLong
 from .solution import Solution, solve
 from .traced import Part, Traced
 
-__all__ = ["NoRule", "Part", "Solution", "TooLarge", "Traced", "solve"]
+__all__ = ["NoRule", "Part", "Solution", "TooLarge", "TooLong", "Traced", "solve"]

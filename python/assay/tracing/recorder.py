@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import math
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -15,11 +16,13 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from .graph import Arguments, Graph, Node, Ref, bind, leaves, name_of, replace
-from .refusals import NoRule
+from .refusals import NoRule, TooLong
 
 aten = torch.ops.aten
 # Carries out an operation by others, or returns NotImplemented to have it recorded as it is.
 Rewrite = Callable[[Any, Sequence[Any], Arguments], Any]
+# Tracing an operation with fewer results than this takes longer than working it out.
+SMALL_ELEMENTS = 2**17
 
 
 class Recorder(TorchDispatchMode):
@@ -28,8 +31,10 @@ class Recorder(TorchDispatchMode):
     Every fake tensor is on `device`, wherever the real one is or the function asks for it.
     """
 
-    def __init__(self, rewrite: Rewrite, device: torch.device) -> None:
+    def __init__(self, rewrite: Rewrite, device: torch.device, most_steps: float = math.inf) -> None:
+        """Raises TooLong past `most_steps` small operations, views aside."""
         super().__init__()
+        self._steps_left = most_steps
         self.graph = Graph(device=device)
         self.label: str | None = None
         self._rewrite = rewrite
@@ -124,6 +129,10 @@ class Recorder(TorchDispatchMode):
                 self._written.update(self._storages[r] for r in leaves([bound[formal.name]]) if r)
         if node.outputs or op._schema.is_mutable:
             self.graph.nodes.append(node)
+            if not op.is_view and sum(ref.numel for ref in node.outputs) < SMALL_ELEMENTS:
+                self._steps_left -= 1
+        if self._steps_left < 0:
+            raise TooLong("the reference has too many small operations")
         return result
 
     def _name(self, fake: torch.Tensor, node: Node | None) -> Ref:

@@ -7,6 +7,10 @@ class NoRule(Exception):  # noqa: N818
     """The reference uses an operation whose error is not known, or cannot be traced."""
 
 
+class TooLong(NoRule):
+    """The reference has more small operations than the caller would have traced."""
+
+
 class TooLarge(Exception):  # noqa: N818
     """The work does not fit in memory, even in pieces."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import logging
+import math
 import traceback
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -32,10 +33,13 @@ MOST_ROUNDS = 4
 _LIMITS = (DataDependentOutputException, DynamicOutputShapeException, UnsupportedOperatorException)
 
 
-def trace(function: Callable[..., Any], inputs: Sequence[torch.Tensor]) -> Graph:
+def trace(
+    function: Callable[..., Any], inputs: Sequence[torch.Tensor], most_steps: float = math.inf
+) -> Graph:
     # The inputs' device decides what autocast does, and what the function sees as `x.device`.
     devices = (x.device for x in inputs if x.device.type not in ("cpu", "meta"))
-    recorder, failure = Recorder(decompositions.expose, next(devices, torch.device("cpu"))), None
+    device, failure = next(devices, torch.device("cpu")), None
+    recorder = Recorder(decompositions.expose, device, most_steps)
     try:
         with _tracing(), _modules_convertible():
             _record(recorder, function, inputs)

@@ -53,13 +53,14 @@ class Traced:
         *,
         accuracy: str = "f32",
         device: str = "cpu",
+        most_steps: float = math.inf,
     ) -> None:
         require_accuracy(accuracy)
         for position, x in enumerate(inputs):
             if not torch.is_tensor(x):
                 raise TypeError(f"input {position} must be a tensor, not {type(x).__name__}")
         self.device = torch.device(device)
-        self.graph = trace(function, inputs)
+        self.graph = trace(function, inputs, most_steps)
         self.shapes = [ref.shape for ref in self.graph.outputs]
         self.dtypes = [ref.dtype for ref in self.graph.outputs]
         self._ties = find_ties(self.graph)

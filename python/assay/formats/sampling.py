@@ -1,0 +1,117 @@
+"""Judging a definition that draws a token for each row, where no one answer is the right one."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.overrides import TorchFunctionMode
+
+from ..api.references import UnjudgedError
+from .token_laws import Law, misfit_of
+
+Inputs = Mapping[str, Tensor]
+
+FILTERS = ("top_k", "top_p")
+# Of each of the two trials. They stop at a count and never at a time, so that verdicts repeat.
+GPU_DRAWS, CPU_DRAWS, MOST_LAUNCHES = 4096, 512, 512
+# A peaked input has so many likely tokens, each this share of the one before, and a faint rest.
+LIKELY_TOKENS, DECAY, REST = 8, 0.55, 0.1
+PEAKED_INPUTS = 8
+
+
+def peaked_like(given: Inputs, rows: int, generator: torch.Generator) -> dict[str, Tensor]:
+    """The filters leave two to five tokens, so that a few hundred draws tell a mistake."""
+    length = given["probs"].shape[-1]
+    likely = min(LIKELY_TOKENS, length)
+
+    def uniform(*shape: int) -> Tensor:
+        return torch.rand(shape, generator=generator, dtype=torch.float64, device="cpu")
+
+    ranks = torch.arange(likely, dtype=torch.float64, device="cpu")
+    head = (1 - DECAY) * DECAY**ranks
+    probs = uniform(rows, length) * (2 * REST / length)
+    probs.scatter_(-1, uniform(rows, length).topk(likely).indices, head.expand(rows, -1))
+    probs /= probs.sum(-1, keepdim=True)
+    top_k = (3 + 3 * uniform(rows, 1)).long().clamp(max=likely)
+    sums = probs.topk(likely).values.cumsum(-1)
+    if "top_k" in given:
+        sums = sums / sums.gather(-1, top_k - 1)
+    # Well inside the last token that it leaves.
+    last = (1 + (top_k - 1) * uniform(rows, 1)).long().clamp(max=likely - 1)
+    ends = sums.gather(-1, last - 1), sums.gather(-1, last)
+    top_p = torch.lerp(*ends, 0.25 + uniform(rows, 1) / 2)
+    made = {"probs": probs, "top_k": top_k[:, 0], "top_p": top_p[:, 0]}
+    return {name: made[name].to(x.device, x.dtype) for name, x in given.items()}
+
+
+class Weights(TorchFunctionMode):
+    """Collects the rows that are drawn from."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows: list[Tensor] = []
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func in (torch.multinomial, Tensor.multinomial) and args:
+            self.rows.extend(torch.atleast_2d(args[0] / args[0].sum(-1, keepdim=True)))
+        return func(*args, **(kwargs or {}))
+
+
+class Sampling:
+    def __init__(self, reference: Callable[..., Any], names: Sequence[str]) -> None:
+        """`names` are those of its inputs: probs, and any of FILTERS."""
+        self.reference, self.names = reference, names
+        self.is_understood = False
+
+    def one_answer(self, *inputs: Tensor) -> Any:
+        """The same each time. One seed for all inputs would often draw the same token."""
+        probs = inputs[self.names.index("probs")]
+        torch.manual_seed(int(probs.argmax(-1).sum()))
+        return self.reference(*inputs)
+
+    def require_understood(self, given: Inputs) -> None:
+        """Only the inputs' names say what the filter is, so the reference must bear that out."""
+        inputs = peaked_like(given, PEAKED_INPUTS, torch.Generator().manual_seed(0))
+        with Weights() as weights:
+            self.reference(*inputs.values())
+        due = Law(**inputs).shares()
+        if len(weights.rows) != len(due) or (torch.stack(weights.rows) - due).abs().max() > 0.01:
+            raise UnjudgedError(
+                "the reference is random, and does not draw from probs after top_k and then top_p"
+            )
+        self.is_understood = True
+
+    def check_for(self, inputs: Inputs) -> Callable[[Inputs], str]:
+        """Of each launch."""
+        if not self.is_understood:
+            self.require_understood(inputs)
+        return functools.partial(stray_of, Law(**inputs))
+
+    def trial(self, launch: Callable[[Inputs], Inputs], given: Inputs) -> str:
+        rows, generator = len(given["probs"]), torch.Generator().manual_seed(1)
+        if not rows:
+            return ""
+        draws = GPU_DRAWS if given["probs"].is_cuda else CPU_DRAWS
+        launches = min(-(-draws // rows), MOST_LAUNCHES)
+        peaked = [peaked_like(given, rows, generator) for _ in range(min(PEAKED_INPUTS, launches))]
+        for inputs, where in (([given], ""), (peaked, ", where a few tokens are likely")):
+            places, slack = [], 0.0
+            for one in inputs:
+                drawn = [launch(one).values() for _ in range(-(-launches // len(inputs)))]
+                law, tokens = Law(**one), torch.stack([x for (x,) in drawn], -1)
+                if stray := law.stray_in(tokens):
+                    return stray + where
+                places.append(law.places_of(tokens, generator))
+                slack = max(slack, float(law.slack.max()))
+            if misfit := misfit_of(torch.cat(places, -1), slack):
+                return misfit + where
+        return ""
+
+
+def stray_of(law: Law, outputs: Inputs) -> str:
+    (tokens,) = outputs.values()
+    return law.stray_in(tokens[:, None])
