@@ -22,8 +22,9 @@ from .twins import BYTES, Twins, component, is_real, origins_of, widest
 Arithmetic = Callable[[Call], list[Any]]
 # A result needs room for so many more of its size: its noise, and its tensor of the declared type.
 ROOM_FOR_RESULT, LEAST_CHECKED_BYTES = 3, 2**27
-# A larger product of weights and their scales is made in pieces, since rounding it takes six copies.
+# A larger product of weights and scales is made in pieces, since rounding it takes six copies.
 PIECE_ELEMENTS = 2**26
+TESTS = frozenset({"eq", "ne", "lt", "le", "gt", "ge", "any", "all", "_local_scalar_dense"})
 
 
 class RawMemory(TorchFunctionMode):  # type: ignore[misc]
@@ -73,8 +74,19 @@ class Widening(TorchDispatchMode):  # type: ignore[misc]
                 self._round_for_bits(given["self"], given["dtype"])
             if schema.only_views or op.namespace in ("profiler", "prim"):
                 return op(*args, **kwargs)
+            if self._only_tests_integers(schema, tensors):  # as a loop over experts does often
+                y = op(*args, **kwargs)
+                return self._twins.adopt(y, frozenset()) if torch.is_tensor(y) else y
             with torch.autocast(self._twins.device.type, enabled=False):
                 return self._compute(op, schema, given, tensors)
+
+    def _only_tests_integers(self, schema: Schema, tensors: list[Tensor]) -> bool:
+        """The run's own integers hold what their twins do, so those need not be asked."""
+        return (
+            schema.name in TESTS
+            and not schema.written
+            and all(not is_real(x.dtype) and self._twins.owns(x) for x in tensors)
+        )
 
     def _set_gradient_aside(self, x: Tensor) -> None:
         if not self._twins.owns(x):

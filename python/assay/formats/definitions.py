@@ -86,9 +86,9 @@ class Definition(ListedProblem):
             if not callable(scope.get(name)):
                 raise UsageError(f"its reference defines no function {name}")
         self.make_custom = scope.get(maker)
-        # As after a tool has sorted the keys. Solutions get the inputs by their places.
+        # As after a tool has sorted the keys. A compiled solution gets the inputs by their places.
         takes = list(parameters_in(scope["run"]))
-        if set(takes) == set(self.ins) and takes != list(self.ins):
+        if set(takes) == set(self.ins) and takes != list(self.ins) == sorted(takes):
             raise UsageError(f'its "inputs" must be in the order of run({", ".join(takes)})')
 
         rows = rows_of(self.own_name, path, given)
@@ -220,7 +220,18 @@ class Definition(ListedProblem):
                 named[plain_name(name)] = torch.tensor(value, dtype=one.dtype, device=device)
         return named
 
+    def in_listed_order(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """One that names all the inputs, but in another order, gets each by its name."""
+        listed = list(self.ins)
+        takes = list(parameters_in(function))[: len(listed)]
+        if takes == listed or set(takes) != set(listed):
+            return function
+        places = [listed.index(name) for name in takes]
+        return lambda *given: function(*(given[at] for at in places), *given[len(places) :])
+
     def returning(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        function = self.in_listed_order(function)
+
         def launch(*inputs: Any) -> Any:
             with torch.no_grad():
                 return self.outputs_in(function(*inputs), inputs)
@@ -229,6 +240,7 @@ class Definition(ListedProblem):
 
     def writing(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """For one that takes its outputs after its inputs."""
+        function = self.in_listed_order(function)
 
         def launch(*inputs: Any, out: Any) -> None:
             held = out.values() if isinstance(out, Mapping) else out

@@ -197,6 +197,7 @@ class Task(ListedProblem):
             data = self.generate(**params)
         reserved = {"structure", "tensors", "out", *(f"out{i}" for i in range(10))}
         structure, tensors = taken_apart(data, self.names, reserved)
+        self.domain |= dict.fromkeys(structure.held_as_bytes(), "fixed")  # as all fp8 is
         return {"structure": structure, **tensors}
 
     def with_other_arrays(self, made: Mapping[str, Any]) -> list[Params]:

@@ -11,10 +11,17 @@ import torch
 
 from .files import plain_name
 
+# AMD's fp8 types, which PyTorch converts on any device.
+AS_BYTES = (torch.float8_e4m3fnuz, torch.float8_e5m2fnuz)
+
 
 @dataclasses.dataclass(frozen=True)
 class Slot:
     name: str
+    dtype: Any = None  # of a tensor that assay holds as bytes
+
+    def tensor_in(self, tensors: Mapping[str, Any]) -> Any:
+        return tensors[self.name].view(self.dtype) if self.dtype else tensors[self.name]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,7 +32,12 @@ class Hollow:
 
     def filled(self, tensors: Mapping[str, Any]) -> Any:
         """With containers and objects of its own, which the caller may change."""
-        return mapped(self.value, Slot, lambda slot, _: tensors[slot.name])
+        return mapped(self.value, Slot, lambda slot, _: slot.tensor_in(tensors))
+
+    def held_as_bytes(self) -> list[str]:
+        slots: list[Slot] = []
+        mapped(self.value, Slot, lambda slot, _: slots.append(slot))
+        return [slot.name for slot in slots if slot.dtype]
 
 
 def mapped(value: Any, kind: type, change: Callable[[Any, str], Any], name: str = "") -> Any:
@@ -56,6 +68,9 @@ def taken_apart(value: Any, names: Sequence[str], reserved: set[str]) -> tuple[H
         name = plain_name(names[int(first)] + mark + rest if is_named else f"data{path}")
         while name in tensors or name in reserved:
             name += "_"
+        if tensor.dtype in AS_BYTES:
+            tensors[name] = tensor.detach().view(torch.uint8)
+            return Slot(name, tensor.dtype)
         tensors[name] = tensor.detach()
         return Slot(name)
 
