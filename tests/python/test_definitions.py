@@ -222,7 +222,7 @@ def changed(record, path, value):
         ("definition.json", "axes/both/expression", "depth", "the axis both is depth"),
         ("definition.json", "reference", "pass", "defines no function run"),
         ("definition.json", "inputs", dict(sorted(DEFINITION["inputs"].items())), "in the order"),
-        ("definition.json", "name", "dsa_topk_indexer_h64", "top-k indexers are not supported"),
+        ("definition.json", "name", "dsa_topk_indexer_h64", "a top-k indexer needs the inputs"),
         ("definition.json", "name", 3, '"name" of definition.json must be a string'),
         ("workload.jsonl", "axes", {"rows": 9}, "line 1 of workload.jsonl gives no size for"),
         ("workload.jsonl", "axes/count", 4, r"shape \(3,\), and the definition needs .*\(4,\)"),
@@ -345,3 +345,12 @@ def test_solutions_in_triton_and_cuda(assay_program, folder):
             "no_width": ("crashed", "WIDTH"),
         },
     )
+
+
+def test_a_function_that_names_the_inputs_in_another_order_gets_each_by_its_name(folder):
+    listed = {name: DEFINITION["inputs"][name] for name in ("scale", "x", "picks")}
+    problem = read(write(folder / "pick/definition.json", {**DEFINITION, "inputs": listed}))
+    x, picks = torch.randn(9, 24), torch.tensor([4])
+    assert torch.equal(problem.reference(2.0, x, picks)["sums"], 2 * x[picks].sum(-1))
+    by_places = problem.returning(lambda a, b, c: (a * b, c))
+    assert torch.equal(by_places(2.0, x, picks)["signed"], 2 * x)

@@ -255,3 +255,11 @@ def test_submissions_in_triton_and_inline_cuda(assay_program):
         {"in_triton": ("pass", ""), "in_cuda": ("pass", ""), "unscaled": ("wrong", "")},
     )
     assert found["in_cuda"]["on_gpu"]
+
+
+def test_amds_fp8_is_held_as_bytes_and_given_back_as_it_was():
+    x = torch.tensor([[1.0, -2.0], [0.5, 240.0]]).to(torch.float8_e4m3fnuz).T
+    structure, tensors = taken_apart((x, torch.ones(2)), ["a", "b"], set())
+    assert tensors["a"].dtype == torch.uint8 and structure.held_as_bytes() == ["a"]
+    again = structure.filled(tensors)[0]
+    assert again.stride() == (1, 2) and again.float().tolist() == [[1, 0.5], [-2, 240]]

@@ -52,7 +52,9 @@ def _flat(x: Tensor, dtype: torch.dtype) -> Tensor:
 
 
 def _may_be_lazy(x: Tensor) -> bool:
-    return bool(x.is_floating_point() and x.untyped_storage().nbytes() >= LAZY_ELEMENTS * x.itemsize)
+    return bool(
+        x.is_floating_point() and x.untyped_storage().nbytes() >= LAZY_ELEMENTS * x.itemsize
+    )
 
 
 def _span(x: Tensor) -> int:

@@ -25,6 +25,7 @@ from ..frameworks.arrays import (
     form_of,
     in_c_order,
     is_array,
+    is_floating,
     is_tensor,
     store,
     view,
@@ -157,8 +158,8 @@ def referee_for(
         named = dict(zip(arrays, given, strict=True))
         return {**workload.run_reference(named), **{name: named[name] for name in unchanged}}
 
-    # No tolerance could take the place of the check of random outputs.
-    if workload.problem.own_check and (workload.problem.own_trial or not tolerance):
+    has_floats = any(is_floating(form["dtype"]) for form in described.outputs.values())
+    if workload.problem.own_check and not (tolerance and has_floats):
         check = workload.problem.own_check(workload.arguments(arrays))
         return CheckingReferee(reference, list(arrays.values()), device, (0, 0), check=check)
     return Referee(

@@ -16,6 +16,7 @@ from ..api.calling import parameters_in
 from ..errors import UsageError
 from ..frameworks.arrays import ELEMENT_BYTES
 from ..frameworks.seeding import IMPORT_SEED, seeded
+from . import indexers
 from .blobs import stored_tensor
 from .doubles import without_doubles
 from .draws import fixed_number, meaning_of, random_tensor, shifting_seeds
@@ -65,11 +66,6 @@ class Definition(ListedProblem):
 
     def __init__(self, record: Record, path: Path, given: Sequence[Row]) -> None:
         self.own_name = record.get("name", str)
-        if self.own_name.startswith("dsa_topk_indexer"):  # FlashInfer-Bench too goes by this name
-            raise UsageError(
-                "top-k indexers are not supported: their indices may come in any order, and the "
-                "definition does not say how to fill their packed cache"
-            )
         self.operation = record.get("op_type", str, "")
         self.axes = record.by_name("axes")
         for axis in self.axes.values():
@@ -80,6 +76,10 @@ class Definition(ListedProblem):
             {name: Tensor(one, self.axes) for name, one in record.by_name(key).items()}
             for key in ("inputs", "outputs")
         )
+        # FlashInfer-Bench too goes by this name, and has its judge outside the definition.
+        self.is_indexer = self.own_name.startswith("dsa_topk_indexer")
+        if self.is_indexer and set(self.ins) != set(indexers.INPUTS):
+            raise UsageError(f"a top-k indexer needs the inputs {', '.join(indexers.INPUTS)}")
         scope = scope_of(record.get("reference", str), path)
         maker = record.get("custom_inputs_entrypoint", str, "")
         for name in filter(None, ("run", maker)):
@@ -105,6 +105,8 @@ class Definition(ListedProblem):
             self.for_bounds = without_doubles(self.reference, record.get("reference", str))
         stored = [x for x in self.ins if any(row.kind_of(x) == "safetensors" for row in rows)]
         self.domain = dict.fromkeys(map(self.input_name, stored), "fixed")
+        if self.is_indexer:
+            self.own_check, self.domain[indexers.CACHE] = indexers.check_for, "fixed"
         if self.draws_tokens(record.get("reference", str)):
             sampling = Sampling(self.reference, list(self.ins))
             self.for_bounds, self.domain["probs"] = sampling.one_answer, "fixed"
@@ -167,6 +169,8 @@ class Definition(ListedProblem):
         tensor = self.ins[name]
         if tensor.is_number:  # which must be the same for every seed
             return fixed_number(name, tensor.dtype)
+        if self.is_indexer and name == indexers.CACHE:
+            return indexers.random_cache(shape, tensor.dtype)
         x = random_tensor(shape, tensor.dtype)
         if self.operation == "sampling" and name == "probs":
             return x.softmax(-1)

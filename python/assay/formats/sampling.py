@@ -21,20 +21,26 @@ GPU_DRAWS, CPU_DRAWS, MOST_LAUNCHES = 4096, 512, 512
 # A peaked input has so many likely tokens, each this share of the one before, and a faint rest.
 LIKELY_TOKENS, DECAY, REST = 8, 0.55, 0.1
 PEAKED_INPUTS = 8
+# Not one that a solution would choose: its draws must not follow those of the trial.
+SEED = 0x3C6EF372
+
+
+def generator_for(given: Inputs) -> torch.Generator:
+    return torch.Generator(given["probs"].device).manual_seed(SEED)
 
 
 def peaked_like(given: Inputs, rows: int, generator: torch.Generator) -> dict[str, Tensor]:
     """The filters leave two to five tokens, so that a few hundred draws tell a mistake."""
-    length = given["probs"].shape[-1]
+    length, device = given["probs"].shape[-1], generator.device
     likely = min(LIKELY_TOKENS, length)
 
     def uniform(*shape: int) -> Tensor:
-        return torch.rand(shape, generator=generator, dtype=torch.float64, device="cpu")
+        return torch.rand(shape, generator=generator, dtype=torch.float64, device=device)
 
-    ranks = torch.arange(likely, dtype=torch.float64, device="cpu")
+    ranks = torch.arange(likely, dtype=torch.float64, device=device)
     head = (1 - DECAY) * DECAY**ranks
     probs = uniform(rows, length) * (2 * REST / length)
-    probs.scatter_(-1, uniform(rows, length).topk(likely).indices, head.expand(rows, -1))
+    probs.scatter_(-1, probs.topk(likely).indices, head.expand(rows, -1))
     probs /= probs.sum(-1, keepdim=True)
     top_k = (3 + 3 * uniform(rows, 1)).long().clamp(max=likely)
     sums = probs.topk(likely).values.cumsum(-1)
@@ -75,11 +81,15 @@ class Sampling:
 
     def require_understood(self, given: Inputs) -> None:
         """Only the inputs' names say what the filter is, so the reference must bear that out."""
-        inputs = peaked_like(given, PEAKED_INPUTS, torch.Generator().manual_seed(0))
+        inputs = peaked_like(given, PEAKED_INPUTS, generator_for(given))
         with Weights() as weights:
             self.reference(*inputs.values())
-        due = Law(**inputs).shares()
-        if len(weights.rows) != len(due) or (torch.stack(weights.rows) - due).abs().max() > 0.01:
+        due = Law(**inputs).shares().sort(descending=True).values
+        found = [row.sort(descending=True).values for row in weights.rows]
+        if len(found) != len(due) or any(
+            (row - ours[: len(row)]).abs().max() > 0.01
+            for row, ours in zip(found, due, strict=True)
+        ):
             raise UnjudgedError(
                 "the reference is random, and does not draw from probs after top_k and then top_p"
             )
@@ -92,7 +102,7 @@ class Sampling:
         return functools.partial(stray_of, Law(**inputs))
 
     def trial(self, launch: Callable[[Inputs], Inputs], given: Inputs) -> str:
-        rows, generator = len(given["probs"]), torch.Generator().manual_seed(1)
+        rows, generator = len(given["probs"]), generator_for(given)
         if not rows:
             return ""
         draws = GPU_DRAWS if given["probs"].is_cuda else CPU_DRAWS

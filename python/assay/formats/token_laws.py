@@ -77,8 +77,8 @@ class Law:
         tokens, shares = tokens.to(self.probs.device, torch.int64), self.shares()
         by_rank = shares.gather(-1, self.order).cumsum(-1)
         ends = [torch.empty_like(shares).scatter_(-1, self.order, by_rank), shares.cumsum(-1)]
-        within = torch.rand(tokens.shape, generator=generator, dtype=torch.float64, device="cpu")
-        back = within.to(shares.device) * shares.gather(-1, tokens)
+        own = shares.gather(-1, tokens)
+        back = own * torch.empty_like(own).uniform_(generator=generator)
         counts = self.certain.gather(-1, tokens)
         return torch.stack([(one.gather(-1, tokens) - back)[counts] for one in ends]).cpu()
 
@@ -99,6 +99,6 @@ def misfit_of(places: Tensor, slack: float) -> str:
         return ""
     order, cut = divmod(int(surprise.argmax()), len(cuts))
     return (
-        f"its draws do not follow the probabilities: {float(found[order, cut]):.0%} of {draws} fall "
-        f"on the {ORDERS[order]} tokens that should get {float(cuts[cut]):.0%}"
+        f"its draws do not follow the probabilities: {float(found[order, cut]):.0%} of {draws} "
+        f"fall on the {ORDERS[order]} tokens that should get {float(cuts[cut]):.0%}"
     )

@@ -31,7 +31,9 @@ class Recorder(TorchDispatchMode):
     Every fake tensor is on `device`, wherever the real one is or the function asks for it.
     """
 
-    def __init__(self, rewrite: Rewrite, device: torch.device, most_steps: float = math.inf) -> None:
+    def __init__(
+        self, rewrite: Rewrite, device: torch.device, most_steps: float = math.inf
+    ) -> None:
         """Raises TooLong past `most_steps` small operations, views aside."""
         super().__init__()
         self._steps_left = most_steps

@@ -4,7 +4,7 @@ import math
 
 import pytest
 import torch
-from assay.bounds import NoBoundError, answer, costs, narrowing
+from assay.bounds import NoBoundError, answer, costs, narrowing, sample, twins, widening
 from torch.nn import functional
 
 from .support import answer_of, eager, judge, untraced, whole
@@ -165,3 +165,53 @@ def test_nothing_is_known_after_an_overflow(device):
     x = torch.tensor([40000.0, 1.0]).half()
     bound = whole(answer_of(untraced(lambda x: 2 * x / 3), x), "bound")
     assert bound[0].isinf() and bound[1] < 0.01
+
+
+def by_heads(x):
+    return torch.stack([(row * 3).exp() / 7 for row in x])
+
+
+@pytest.mark.parametrize(("rows", "kind"), [(8, "worst-case"), (90, "calibrated")])
+def test_a_long_loop_is_only_sampled(rows, kind, device):
+    x = torch.randn(rows, 32)
+    given = answer_of(by_heads, x)
+    assert judge(given, by_heads(x)).passes and given.kind == kind
+    assert not judge(given, by_heads(x) * (1 + 1e-4)).passes
+
+
+def test_a_long_loop_is_traced_if_there_is_no_room_to_sample_it(monkeypatch):
+    monkeypatch.setattr(sample, "available_bytes", lambda device: 0)
+    x = torch.randn(90, 32)
+    given = answer_of(by_heads, x)
+    assert judge(given, by_heads(x)).passes and given.kind == "worst-case"
+
+
+def one_expert(x, weights, scales):
+    return x.float() @ (weights.float() * scales)[2].T
+
+
+def changes_an_expert(x, weights, scales):
+    wide = weights.float()
+    wide[1] *= 3
+    return x.float() @ (wide[1] + wide[2]).T
+
+
+@pytest.mark.parametrize("reference", [one_expert, changes_an_expert])
+def test_weights_that_are_widened_late_or_in_pieces_get_the_same_answer(
+    reference, monkeypatch, device
+):
+    weights = torch.randn(6, 40, 64).to(torch.float8_e4m3fn)
+    inputs = torch.randn(50, 64).bfloat16(), weights, torch.rand(6, 40, 1)
+    plain = answer_of(untraced(reference), *inputs)
+    values, bounds = whole(plain, "value"), whole(plain, "bound")
+    monkeypatch.setattr(twins, "LAZY_ELEMENTS", 2)
+    monkeypatch.setattr(widening, "PIECE_ELEMENTS", 3000)
+    lazy = answer_of(untraced(reference), *inputs)
+    assert torch.equal(whole(lazy, "value"), values)
+    assert torch.allclose(whole(lazy, "bound"), bounds, rtol=1e-9, atol=0)
+
+
+def test_only_the_expert_that_is_read_is_widened():
+    weights, held = torch.randn(4, 2**10, 2**10), twins.Twins(torch.device("cpu"))
+    own = held.copy_of(weights)
+    assert torch.equal(held.wide(own[3].T), weights[3].T.double()) and held.is_lazy(own)
