@@ -257,7 +257,7 @@ def variant_in(folder, record):
     paths = [folder / "pick/definition.json", write(folder / "pick/solution.json", record)]
     suites = Suites(list(map(str, paths)))
     problem, _ = map(suites.read, paths)
-    return suites.variants_in(paths[1], [], [problem], has_gpu=False, is_versioned=False)[-1]
+    return suites.variants_in(paths[1], problem, has_gpu=False, is_versioned=False)[0]
 
 
 def test_a_solution_is_of_its_definition_and_runs_only_when_it_is_loaded(folder, monkeypatch):
