@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import math
 import sys
 import warnings
@@ -26,6 +25,7 @@ from ..frameworks.arrays import (
     form_of,
     in_c_order,
     is_array,
+    is_floating,
     is_tensor,
     store,
     view,
@@ -158,8 +158,9 @@ def referee_for(
         named = dict(zip(arrays, given, strict=True))
         return {**workload.run_reference(named), **{name: named[name] for name in unchanged}}
 
-    if workload.problem.own_check and not tolerance:
-        check = functools.partial(workload.problem.own_check, workload.arguments(arrays))
+    has_floats = any(is_floating(form["dtype"]) for form in described.outputs.values())
+    if workload.problem.own_check and not (tolerance and has_floats):
+        check = workload.problem.own_check(workload.arguments(arrays))
         return CheckingReferee(reference, list(arrays.values()), device, (0, 0), check=check)
     return Referee(
         reference,

@@ -16,11 +16,13 @@ from ..api.calling import parameters_in
 from ..errors import UsageError
 from ..frameworks.arrays import ELEMENT_BYTES
 from ..frameworks.seeding import IMPORT_SEED, seeded
+from . import indexers
 from .blobs import stored_tensor
 from .doubles import without_doubles
 from .draws import fixed_number, meaning_of, random_tensor, shifting_seeds
 from .files import Record, plain_name
 from .listed import ListedProblem, Params
+from .sampling import FILTERS, Sampling
 from .workloads import Row, rows_of
 
 TYPE_NAMES = {"float4_e2m1": "float4_e2m1fn_x2", "float8_e8m0": "float8_e8m0fnu"}
@@ -64,11 +66,6 @@ class Definition(ListedProblem):
 
     def __init__(self, record: Record, path: Path, given: Sequence[Row]) -> None:
         self.own_name = record.get("name", str)
-        if self.own_name.startswith("dsa_topk_indexer"):  # FlashInfer-Bench too goes by this name
-            raise UsageError(
-                "top-k indexers are not supported: their indices may come in any order, and the "
-                "definition does not say how to fill their packed cache"
-            )
         self.operation = record.get("op_type", str, "")
         self.axes = record.by_name("axes")
         for axis in self.axes.values():
@@ -79,15 +76,19 @@ class Definition(ListedProblem):
             {name: Tensor(one, self.axes) for name, one in record.by_name(key).items()}
             for key in ("inputs", "outputs")
         )
+        # FlashInfer-Bench too goes by this name, and has its judge outside the definition.
+        self.is_indexer = self.own_name.startswith("dsa_topk_indexer")
+        if self.is_indexer and set(self.ins) != set(indexers.INPUTS):
+            raise UsageError(f"a top-k indexer needs the inputs {', '.join(indexers.INPUTS)}")
         scope = scope_of(record.get("reference", str), path)
         maker = record.get("custom_inputs_entrypoint", str, "")
         for name in filter(None, ("run", maker)):
             if not callable(scope.get(name)):
                 raise UsageError(f"its reference defines no function {name}")
         self.make_custom = scope.get(maker)
-        # As after a tool has sorted the keys. Solutions get the inputs by their places.
+        # As after a tool has sorted the keys. A compiled solution gets the inputs by their places.
         takes = list(parameters_in(scope["run"]))
-        if set(takes) == set(self.ins) and takes != list(self.ins):
+        if set(takes) == set(self.ins) and takes != list(self.ins) == sorted(takes):
             raise UsageError(f'its "inputs" must be in the order of run({", ".join(takes)})')
 
         rows = rows_of(self.own_name, path, given)
@@ -104,6 +105,24 @@ class Definition(ListedProblem):
             self.for_bounds = without_doubles(self.reference, record.get("reference", str))
         stored = [x for x in self.ins if any(row.kind_of(x) == "safetensors" for row in rows)]
         self.domain = dict.fromkeys(map(self.input_name, stored), "fixed")
+        if self.is_indexer:
+            self.own_check, self.domain[indexers.CACHE] = indexers.check_for, "fixed"
+        if self.draws_tokens(record.get("reference", str)):
+            sampling = Sampling(self.reference, list(self.ins))
+            self.for_bounds, self.domain["probs"] = sampling.one_answer, "fixed"
+            self.own_check, self.own_trial = sampling.check_for, sampling.trial
+
+    def draws_tokens(self, code: str) -> bool:
+        """One for each row of probs, with filters that have a number for each row."""
+        extents = self.ins["probs"].extents if "probs" in self.ins else []
+        others = [*(self.ins[x] for x in FILTERS if x in self.ins), *self.outs.values()]
+        return (
+            self.operation == "sampling"
+            and "multinomial" in code
+            and (len(extents), len(self.outs), len(others)) == (2, 1, len(self.ins))
+            and extents[0] in self.variable
+            and all(one.extents == extents[:1] for one in others)
+        )
 
     def add(self, row: Row) -> Params:
         place = row.record.place
@@ -150,6 +169,8 @@ class Definition(ListedProblem):
         tensor = self.ins[name]
         if tensor.is_number:  # which must be the same for every seed
             return fixed_number(name, tensor.dtype)
+        if self.is_indexer and name == indexers.CACHE:
+            return indexers.random_cache(shape, tensor.dtype)
         x = random_tensor(shape, tensor.dtype)
         if self.operation == "sampling" and name == "probs":
             return x.softmax(-1)
@@ -203,7 +224,18 @@ class Definition(ListedProblem):
                 named[plain_name(name)] = torch.tensor(value, dtype=one.dtype, device=device)
         return named
 
+    def in_listed_order(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """One that names all the inputs, but in another order, gets each by its name."""
+        listed = list(self.ins)
+        takes = list(parameters_in(function))[: len(listed)]
+        if takes == listed or set(takes) != set(listed):
+            return function
+        places = [listed.index(name) for name in takes]
+        return lambda *given: function(*(given[at] for at in places), *given[len(places) :])
+
     def returning(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        function = self.in_listed_order(function)
+
         def launch(*inputs: Any) -> Any:
             with torch.no_grad():
                 return self.outputs_in(function(*inputs), inputs)
@@ -212,6 +244,7 @@ class Definition(ListedProblem):
 
     def writing(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """For one that takes its outputs after its inputs."""
+        function = self.in_listed_order(function)
 
         def launch(*inputs: Any, out: Any) -> None:
             held = out.values() if isinstance(out, Mapping) else out

@@ -185,7 +185,9 @@ class Task(ListedProblem):
         super().__init__(name, reference, [path], tests or benchmarks, benchmarks or tests)
         self.for_bounds = without_doubles(reference, text_of(self.modules.paths["reference"]))
         if checks_properties(nodes):
-            self.own_check = functools.partial(objection_of, module.check_implementation)
+            self.own_check = lambda inputs: functools.partial(
+                objection_of, module.check_implementation, inputs
+            )
 
     def make_inputs(self, /, **params: Any) -> dict[str, Any]:
         """A task from GPU MODE"""
@@ -195,6 +197,7 @@ class Task(ListedProblem):
             data = self.generate(**params)
         reserved = {"structure", "tensors", "out", *(f"out{i}" for i in range(10))}
         structure, tensors = taken_apart(data, self.names, reserved)
+        self.domain |= dict.fromkeys(structure.held_as_bytes(), "fixed")  # as all fp8 is
         return {"structure": structure, **tensors}
 
     def with_other_arrays(self, made: Mapping[str, Any]) -> list[Params]:
