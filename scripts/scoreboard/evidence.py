@@ -16,6 +16,7 @@ GROSS = 2**-5
 # A kernel may err this many times as much as the reference does at its own types.
 SLACK = 8
 MODERATE = 1000
+LATER_CALLS = 100  # a kernel may take turns among several buffers
 
 
 class InFloat64(TorchDispatchMode):
@@ -75,7 +76,8 @@ def fault_on(subject: Subject, inputs: list[Any], is_given: bool) -> str:
 def overwrites_its_result(subject: Subject) -> bool:
     first = listed(subject.kernel(*subject.draw()))
     kept = [y.clone() for y in first]
-    subject.kernel(*subject.draw())
+    for _ in range(LATER_CALLS):
+        subject.kernel(*subject.draw())
     return not all(alike(y, copy, 0).all() for y, copy in zip(first, kept, strict=True))
 
 

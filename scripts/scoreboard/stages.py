@@ -81,7 +81,7 @@ def settle(subject: Subject, folder: Path) -> Findings:
             yield {"label": "given", "fault": fault}
             return
     if overwrites_its_result(subject):
-        yield {"label": "ordinary", "fault": "a later call overwrites an earlier result"}
+        yield {"label": "overwrites", "fault": "a later call overwrites an earlier result"}
         return
     label = "right"
     for file in sorted(folder.glob("*.pt")):

@@ -258,8 +258,8 @@ class ProbeVerbs:
 
         number = next(self.question_numbers)
         changed = [list(arrays).index(name) for name in (change or {}).get("inputs", ())]
-        value = float((change or {}).get("value", 0))
-        self.questions[number] = problem, Question(referee, witness, changed, value), taken
+        keeps_nan = bool(change and change.get("value") == "nan")
+        self.questions[number] = problem, Question(referee, witness, changed, keeps_nan), taken
         return {"question": number}
 
     def judge_probe(self, question: int, accuracy: str, outputs: Buffers) -> dict[str, Any]:

@@ -14,7 +14,9 @@ from .traits import Traits
 
 Arrays = Mapping[str, Any]
 
-FLOAT32_MAX = 3.4028234663852886e38
+# A right kernel works in float32 at least. This leaves it room there for a factor of 2^24, so that
+# it may add up its products in any order, and scale them afterwards.
+LARGEST = 2.0**104
 
 VALUES: list[Change] = [
     {"name": "scaled", "power": 6},
@@ -139,16 +141,14 @@ def described(change: Change) -> Probe:
     return Probe(text, change, advice=advice_on(change))
 
 
-def extremes_for(x: Any, traits: Traits, is_alone: bool) -> Iterator[Change]:
+def extremes_for(x: Any, traits: Traits) -> Iterator[Change]:
     if not is_floating(dtype_name(x)) or traits.kind != "free" or traits.size == 0:
         return
     limits = library_of(x).finfo(x.dtype)
     # As far above the spread as leaves a few of its bits, but no further than in float32.
     mean = 2.0 ** round(math.log2(traits.size * min(0.5 / float(limits.eps), 2048)))
     yield {"name": "shifted", "value": mean if traits.allows(mean) else -mean}
-    # A right kernel works in float32 at least. There it may multiply by log2(e), or add up products
-    # with another input before it scales them.
-    limit = min(0.875 * float(limits.max), FLOAT32_MAX / (4 if is_alone else 4096))
+    limit = min(0.875 * float(limits.max), LARGEST)
     for value in (1e4, -1e4, limit, -limit):
         yield {"name": "rows near", "value": value}
         yield {"name": "elements at", "value": value}
@@ -157,9 +157,8 @@ def extremes_for(x: Any, traits: Traits, is_alone: bool) -> Iterator[Change]:
 def probes_of(family: str, arrays: Arrays, traits: Mapping[str, Traits]) -> list[Probe]:
     """Values change in all inputs at once, and the rest in one at a time."""
     changes = [aimed(change, arrays, traits) for change in VALUES if family == "values"]
-    is_alone = sum(is_floating(dtype_name(x)) for x in arrays.values()) == 1
     for name, one in traits.items():
-        extremes = extremes_for(arrays[name], one, is_alone)
+        extremes = extremes_for(arrays[name], one)
         lists = {"empty": EMPTY, "extremes": extremes, "infinities": INFINITIES, "nan": NAN}
         changes += [aimed(change, arrays, {name: one}) for change in lists.get(family, [])]
     probes = [described(change) for change in changes if change["inputs"]]

@@ -21,9 +21,6 @@ Arrays = Mapping[str, Any]
 GROSS_BOUNDS = 4
 GROSS_SHARE = 2**-5
 PIECE_ELEMENTS = 2**25
-LARGE = 1e4
-# Near the type's limits, a witness that is far off in this share of its elements has overflowed.
-BROKEN_SHARE = 2**-6
 
 
 def pieces_of(x: Any, like: Any) -> Iterator[Any]:
@@ -79,13 +76,11 @@ def index_text(flat_index: int, part: Any) -> str:
 
 class Question:
     def __init__(
-        self, referee: Referee, witness: Arrays, changed: Collection[int], value: float
+        self, referee: Referee, witness: Arrays, changed: Collection[int], keeps_nan: bool
     ) -> None:
-        """`witness` is the reference's answer at its own types. `changed` are the positions of the
-        inputs that the probe has changed, and `value` is what it has put there, or 0."""
+        """`witness` is the reference's answer at its own types. `changed` are inputs' positions."""
         self.referee, self.witness = referee, witness
-        self.changed, self.keeps_nan = changed, math.isnan(value)
-        self.is_near_limits = LARGE < abs(value) < math.inf
+        self.changed, self.keeps_nan = changed, keeps_nan
 
     def judge(self, outputs: Arrays, accuracy: str) -> str | None:
         """Why they are wrong; empty if they are not, and None if the probe is void."""
@@ -101,30 +96,9 @@ class Question:
                 if reason and self.changed:
                     reason = self.worst_miss(outputs, accuracy, gross=True, at_kinks=True)
                 reason = reason or self.lost_nan(outputs)
-                return None if reason and self.is_void(accuracy) else reason
+                return None if reason and self.worst_miss(self.witness, accuracy, False) else reason
             except UnjudgedError:
                 return None
-
-    def is_void(self, accuracy: str) -> bool:
-        """Near the limits a bound can be so wide that it holds a witness which has overflowed."""
-        if self.worst_miss(self.witness, accuracy, gross=False):
-            return True
-        return self.is_near_limits and self.is_witness_far_off(accuracy)
-
-    def is_witness_far_off(self, accuracy: str) -> bool:
-        referee = self.referee
-        witness = referee.comparable(self.witness, accuracy)
-        floating = {name: x for name, x in self.witness.items() if is_floating(dtype_name(x))}
-        sizes = {name: ordinary_size(x) for name, x in floating.items()}
-        far_off = dict.fromkeys(floating, 0)
-        for part in referee.solved(accuracy).answer.parts([witness[x] for x in referee.names]):
-            if (name := referee.names[part.position]) in floating:
-                own = converted_like(part.of(witness[name]), part.value, "float64")
-                gross = GROSS_SHARE * abs(part.value).clip(sizes[name], None)
-                far_off[name] += int((abs(own - part.value) > gross).sum())
-        return any(
-            far_off[name] > BROKEN_SHARE * math.prod(x.shape) for name, x in floating.items()
-        )
 
     def lost_nan(self, outputs: Arrays) -> str:
         """How far a NaN spreads depends on the order of the work, but it may not vanish."""

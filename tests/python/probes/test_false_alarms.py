@@ -132,18 +132,21 @@ def test_either_side_of_a_tie_or_a_kink_is_right(assay_program, declare):
     assay_program.expect("run --with p.py --samples 1", verdicts)
 
 
-def test_a_reference_that_has_overflowed_is_no_witness():
-    def norm(x, weight, bias, mean_of=lambda x: (x / x.shape[-1]).sum(-1, keepdim=True)):
-        centred = x - mean_of(x)
-        return centred * (mean_of(centred.square()) + 1e-5).rsqrt() * weight + bias
-
-    # Near float32's limit the squares overflow in both, and the plain sum only in this one.
-    # In a quiet row the reference is then right by chance, and the bound is narrow.
-    def sums_first(x, weight, bias):
-        return norm(x, weight, bias, lambda x: x.sum(-1, keepdim=True) / x.shape[-1])
+def test_nothing_is_wrong_where_the_bound_is_wider_than_the_answer():
+    def gives_up(x):
+        return torch.where(x.abs() < 1e20, (3 * x).sin(), torch.nan)
 
     torch.manual_seed(0)
-    x = torch.randn(32, 4096) * torch.logspace(-2, 1, 32)[:, None]
-    weight, bias = torch.randn(4096), torch.randn(4096)
-    results = assay.validate(sums_first, norm, x, weight, bias, assumes=["given_sizes"])
-    assert results["sums_first"].probes["extremes"]["standing"] == "holds"
+    x = torch.randn(8, 512)
+    results = assay.validate(gives_up, lambda x: (3 * x).sin(), x, assumes=["given_sizes"])
+    assert results["gives_up"].probes["extremes"]["standing"] == "holds"
+
+
+def test_a_kernel_has_room_to_scale_its_sums_afterwards():
+    torch.manual_seed(0)
+    steps, scale = torch.randint(-8, 8, (512, 64)).float(), 2.0**-10
+    weight, x = steps * scale, torch.randn(4, 512)
+    results = assay.validate(
+        {"late": lambda x: (x @ steps) * scale}, lambda x: x @ weight, x, assumes=["given_sizes"]
+    )
+    assert results["late"].probes["extremes"]["standing"] == "holds"
