@@ -257,6 +257,7 @@ def variant_in(folder, record):
     paths = [folder / "pick/definition.json", write(folder / "pick/solution.json", record)]
     suites = Suites(list(map(str, paths)))
     problem, _ = map(suites.read, paths)
+    problem = suites.problem_for(paths[1], [problem])
     return suites.variants_in(paths[1], problem, has_gpu=False, is_versioned=False)[0]
 
 
