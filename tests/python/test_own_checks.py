@@ -69,6 +69,7 @@ def test_many_draws_tell_a_wrong_sampler_from_a_right_one(mistake, rows, device)
         (0, 0.5, "11010", "01000"),  # a rounding decides whether the first reaches p
         (0, 0.8, "11010", "11010"),
         (0, 0.89, "11011", "11011"),
+        (2, 0.6, "11010", "01000"),  # the first has 8/11 with one of them, and 8/14 with both
         (3, 0.55, "01000", "01000"),  # the first has 4/7 of what top-k leaves
     ],
 )

@@ -41,7 +41,9 @@ class Law:
         total = sums.gather(-1, k)
         # What a sum of k terms can lose in float32. Without top-k, a kernel need not renormalise.
         self.slack = (k + 16).double() * FLOAT32_UNIT + (total - 1).abs() * (k == length)
-        least = sums.gather(-1, likelier) / total
+        # A kernel that filters by a threshold keeps all that tie with the k-th.
+        with_edge = sums.gather(-1, with_ties.gather(-1, self.order.gather(-1, k - 1)))
+        least = sums.gather(-1, likelier) / with_edge
         most = (sums.gather(-1, with_ties) - probs) / total
         in_nucleus = (likelier == 0) | ((p > 0) & (least <= p + self.slack))
         self.possible = (likelier < k) & in_nucleus & (probs > 0)
