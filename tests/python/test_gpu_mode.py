@@ -142,6 +142,23 @@ def test_a_check_of_properties_takes_the_place_of_the_bound(assay_program, task)
     assert "resolution" not in found["other_signs"]["reference"]
 
 
+def test_a_submission_may_return_the_same_tensor_each_time(assay_program, task):
+    keeps = SUBMISSION.replace("output.copy_", "kept.setdefault(len(x), output.clone()).copy_")
+    assay_program.write("keeps.py", keeps + "    kept = {}")
+    command = "run --with scan/task.yml --with keeps.py --suite smoke --samples 2"
+    assay_program.expect(command, {"keeps": ("pass", "")})
+
+
+def test_a_reference_builds_its_modules_where_its_inputs_are(assay_program, task, own_imports):
+    result = '(x * config["scale"] + sum(parts.values())).double().cumsum(0)'
+    layer = "torch.nn.Linear(2, 2).weight  # an nn.Module"
+    assay_program.write("scan/reference.py", REFERENCE.replace(result, layer))
+    problem = Task(task)
+    inputs = problem.inputs(size=4, terms=1)
+    elsewhere = {name: x.to("meta") if torch.is_tensor(x) else x for name, x in inputs.items()}
+    assert problem.for_bounds(**elsewhere).is_meta and problem.reference(**elsewhere).is_cpu
+
+
 def test_a_submission_needs_its_task(assay_program):
     assay_program.write("submission.py", SUBMISSION)
     ran = assay_program("run --with submission.py")

@@ -135,6 +135,7 @@ class Problem:
     """
 
     inputs_are_scratch = False  # then one that the reference changes is no output
+    results_are_scratch = False  # then a later call may overwrite what a variant has returned
     # In the place of a bound. Given the inputs, it gives what says why outputs are wrong, if so.
     own_check: Callable[[Named], Callable[[Named], str]] | None = None
     # Where outputs are random: given a solution to launch at will and an input, why it is wrong.

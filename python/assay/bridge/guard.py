@@ -22,8 +22,8 @@ def is_within(array: Any, buffers: Iterable[Buffer]) -> bool:
 class Guard:
     """Over the calls of one variant. Between two, it holds on to the first one's result."""
 
-    def __init__(self, on_gpu: bool) -> None:
-        self.on_gpu = on_gpu
+    def __init__(self, on_gpu: bool, keeps_results: bool) -> None:
+        self.on_gpu, self.keeps_results = on_gpu, keeps_results
         self.poisons = itertools.cycle(POISONS)
         self.allocations: Allocations | None = None  # of the call that is under way
         self.earlier: dict[str, tuple[Any, Any]] = {}  # each output, and a copy of it
@@ -44,7 +44,7 @@ class Guard:
                     f"a later call changed the {name} that an earlier one returned. Return a new "
                     "array each time, or take `out`"
                 )
-        for name, array in returned.items():
+        for name, array in returned.items() if self.keeps_results else ():
             if (is_tensor(array) or hasattr(array, "copy")) and not is_within(array, lent):
                 kept = array.detach() if is_tensor(array) else array
                 self.earlier[name] = kept, copied(kept)

@@ -86,7 +86,7 @@ class Launch:
         """`workload` is None for a compiled problem."""
         self.namespace, self.workload = namespace, workload
         self.gpu, self.on_gpu = gpu, gpu >= 0
-        self.guard = Guard(self.on_gpu)
+        self.guard = Guard(self.on_gpu, not (workload and workload.problem.results_are_scratch))
         self.moved: tuple[str, Any, Rearranged] | None = None  # with the array that it stands for
         self.tf32 = self.on_gpu and variant.accuracy == "tf32"
         require_among(

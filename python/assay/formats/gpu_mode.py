@@ -142,6 +142,17 @@ def as_variant(kernel: Callable[[Any], Any]) -> Callable[..., Any]:
     return launch
 
 
+def building_beside_inputs(reference: Callable[..., Any]) -> Callable[..., Any]:
+    """One that builds its modules at each call would draw their weights on the CPU, for seconds."""
+
+    @functools.wraps(reference)
+    def placed(structure: Hollow, **tensors: Any) -> Any:
+        with torch.device(next(iter(tensors.values())).device):
+            return reference(structure, **tensors)
+
+    return placed
+
+
 def objection_of(check: Callable[..., Any], inputs: Params, outputs: Mapping[str, Any]) -> str:
     """The check returns a message, or whether all is well and a message."""
     tensors = {name: x.clone() for name, x in inputs.items() if torch.is_tensor(x)}
@@ -164,6 +175,9 @@ def said_by(submission: Path) -> Record:
 
 
 class Task(ListedProblem):
+    # Its own examples replay CUDA graphs, each of which has one place for its result.
+    results_are_scratch = True
+
     def __init__(self, path: Path) -> None:
         task = yaml_record(path)
         if task.get("multi_gpu", bool, False):
@@ -183,7 +197,10 @@ class Task(ListedProblem):
         name = plain_name(path.parent.name if path.stem == "task" else path.stem)
         reference = as_variant(module.ref_kernel)
         super().__init__(name, reference, [path], tests or benchmarks, benchmarks or tests)
-        self.for_bounds = without_doubles(reference, text_of(self.modules.paths["reference"]))
+        code = text_of(self.modules.paths["reference"])
+        self.for_bounds = without_doubles(reference, code)
+        if "nn.Module" in code:
+            self.for_bounds = building_beside_inputs(self.for_bounds)
         if checks_properties(nodes):
             self.own_check = lambda inputs: functools.partial(
                 objection_of, module.check_implementation, inputs
