@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
@@ -14,6 +15,7 @@
 
 #include "assay/error.hpp"
 #include "base/format.hpp"
+#include "base/spare_memory.hpp"
 #include "base/text.hpp"
 
 namespace assay {
@@ -21,7 +23,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::int64_t kHugePageBytes = 2 << 20;
 constexpr std::int64_t kLargeBytes = 8 * kHugePageBytes;
 constexpr double kUnlimited = std::numeric_limits<double>::infinity();
 
@@ -57,6 +58,27 @@ double cgroup_headroom() {
   return headroom;
 }
 
+double unused_bytes() {
+  const double kibibytes = read_number("/proc/meminfo", "MemAvailable:").value_or(kUnlimited);
+  return std::max(0.0, std::min(kibibytes * 1024, cgroup_headroom()));
+}
+
+// Never destroyed, since an array may outlive every static.
+SpareMemory& spare_memory() {
+  static auto* spare = new SpareMemory;
+  return *spare;
+}
+
+std::atomic<int> reusers = 0;
+
+// Most memory stays free for other processes, and for all in this one that is no array.
+void limit_spare_memory() { spare_memory().shrink_to(reusers > 0 ? unused_bytes() / 3 : 0); }
+
+[[noreturn]] void refuse_allocation(std::int64_t bytes) {
+  throw OutOfMemory(
+      fmt::format("cannot allocate {} of host memory", format_bytes(static_cast<double>(bytes))));
+}
+
 template <class Piece>
 void in_pieces(std::int64_t bytes, const Piece& piece) {
 #pragma omp parallel for schedule(static) if (bytes > kHugePageBytes)
@@ -67,14 +89,12 @@ void in_pieces(std::int64_t bytes, const Piece& piece) {
 
 }  // namespace
 
-double available_host_bytes() {
-  const double kibibytes = read_number("/proc/meminfo", "MemAvailable:").value_or(kUnlimited);
-  return std::max(0.0, std::min(kibibytes * 1024, cgroup_headroom()));
-}
+double available_host_bytes() { return unused_bytes() + spare_memory().bytes(); }
 
 void require_host_memory(double bytes, std::string_view what) {
   if (bytes < kLargeBytes) return;
-  const double available = available_host_bytes();
+  if (2 * bytes > unused_bytes()) spare_memory().shrink_to(0);
+  const double available = unused_bytes();
   if (bytes <= available) return;
   throw OutOfMemory(fmt::format("{} needs {} of host memory, and {} is available", what,
                                 format_bytes(bytes), format_bytes(available)));
@@ -84,14 +104,35 @@ std::shared_ptr<std::byte> allocate_host(std::int64_t bytes) {
   require_host_memory(static_cast<double>(bytes), "one array");
   const bool large = bytes >= kLargeBytes;
   void* memory = nullptr;
-  if (posix_memalign(&memory, large ? kHugePageBytes : 256, std::max<std::int64_t>(bytes, 1)) !=
-      0) {
-    throw OutOfMemory(
-        fmt::format("cannot allocate {} of host memory", format_bytes(static_cast<double>(bytes))));
-  }
+  if (posix_memalign(&memory, large ? kHugePageBytes : 256, std::max<std::int64_t>(bytes, 1)) != 0)
+    refuse_allocation(bytes);
   // With small pages, first touching an array costs more than most kernels on it.
   if (large) madvise(memory, bytes, MADV_HUGEPAGE);
   return {static_cast<std::byte*>(memory), std::free};
+}
+
+std::shared_ptr<std::byte> allocate_reused(std::int64_t bytes) {
+  if (bytes < kLargeBytes || reusers == 0) return allocate_host(bytes);
+  const std::int64_t whole = (bytes + kHugePageBytes - 1) / kHugePageBytes * kHugePageBytes;
+  std::byte* memory = spare_memory().take(whole);
+  if (memory == nullptr) {
+    require_host_memory(static_cast<double>(bytes), "one array");
+    void* fresh = mmap(nullptr, whole, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (fresh == MAP_FAILED) refuse_allocation(bytes);
+    madvise(fresh, whole, MADV_HUGEPAGE);
+    memory = static_cast<std::byte*>(fresh);
+  }
+  return {memory, [whole](std::byte* used) {
+            spare_memory().keep(used, whole);
+            limit_spare_memory();
+          }};
+}
+
+MemoryReuse::MemoryReuse() { ++reusers; }
+
+MemoryReuse::~MemoryReuse() {
+  --reusers;
+  limit_spare_memory();
 }
 
 MemoryCeiling::MemoryCeiling() {
@@ -99,7 +140,7 @@ MemoryCeiling::MemoryCeiling() {
   getrlimit(RLIMIT_DATA, &limit);
   before_ = limit.rlim_cur;
   const double used = 1024 * read_number("/proc/self/status", "VmData:").value_or(kUnlimited);
-  const double ceiling = used + available_host_bytes() / 2;
+  const double ceiling = used + unused_bytes() / 2;
   if (ceiling < static_cast<double>(before_)) limit.rlim_cur = static_cast<rlim_t>(ceiling);
   setrlimit(RLIMIT_DATA, &limit);
 }

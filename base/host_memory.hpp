@@ -16,6 +16,19 @@ void require_host_memory(double bytes, std::string_view what);
 // Undefined bytes aligned to 256, never null. Throws OutOfMemory.
 std::shared_ptr<std::byte> allocate_host(std::int64_t bytes);
 
+// The same, but it may be the memory of an earlier one. That is not for a variant's buffers, whose
+// pages should lie near the threads that first touch them.
+std::shared_ptr<std::byte> allocate_reused(std::int64_t bytes);
+
+// While one exists, what allocate_reused() gave is kept for it, up to a quarter of the free memory.
+class MemoryReuse {
+ public:
+  MemoryReuse();
+  MemoryReuse(const MemoryReuse&) = delete;
+  MemoryReuse& operator=(const MemoryReuse&) = delete;
+  ~MemoryReuse();
+};
+
 // While one exists, this process can take only half of the memory that is available. An allocation
 // past that fails, where the system might have granted it and then killed the process.
 class MemoryCeiling {

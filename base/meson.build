@@ -6,6 +6,7 @@ units += {'base': files(
   'keeper.cpp',
   'process.cpp',
   'scratch_file.cpp',
+  'spare_memory.cpp',
   'text.cpp',
 )}
 

@@ -110,7 +110,7 @@ bool Borrowing::is_on_gpu(const Array& array) {
   return array.data_.owner_ != nullptr && array.data_.owner_->on_gpu;
 }
 
-Array::Elements::Elements(std::int64_t bytes) : owner_(new Owner{allocate_host(bytes)}) {
+Array::Elements::Elements(std::int64_t bytes) : owner_(new Owner{allocate_reused(bytes)}) {
   data_ = owner_->block.get();
 }
 

@@ -25,7 +25,7 @@ Block Workspace::buffer(Executor& executor, int serial, std::int64_t bytes) {
 std::byte* Workspace::staging(std::int64_t bytes) {
   if (staging_.bytes < bytes) {
     staging_ = {};
-    staging_ = {allocate_host(bytes), bytes};
+    staging_ = {allocate_reused(bytes), bytes};
     // Touched by all threads now, or a download would fault the pages in one by one.
     parallel_fill(staging_.block.get(), 0, bytes);
   }

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "base/host_memory.hpp"
 #include "device/machine.hpp"
 #include "worker/channel.hpp"
 
@@ -21,6 +22,7 @@ class Worker {
   void load_solution(const Job& job, Executors executors) const;
   void launch_for_profiler(const Job& job, Executors executors) const;
 
+  MemoryReuse reuse_;  // from one workload to the next
   const Channel& channel_;
   Witness witness_;
   std::optional<Machine> machine_;  // from the first job that needs one
