@@ -336,7 +336,11 @@ Outcome BoundMemory::collect() {
       executor_.download(&outcome.counts[one.packing.name], copy, sizeof(std::int64_t));
     } else if (one.kind == Kind::kLate) {
       outcome.outputs[one.packing.name] = collect_late(one, copy);
-    } else if (one.is_output() && !lent) {
+    } else if (lent || !one.is_output()) {
+      continue;
+    } else if (const auto* whole = one.packing.unpack.target<WholeArray>()) {
+      executor_.download(outcome.outputs.at(whole->name).data(), copy, one.memory.bytes());
+    } else {
       std::byte* packed = workspace_.staging(one.memory.bytes());
       executor_.download(packed, copy, one.memory.bytes());
       one.packing.unpack(packed, outcome.outputs);

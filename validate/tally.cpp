@@ -26,6 +26,47 @@ Tally tally_in_pieces(std::int64_t size, const TallyRange& tally_range) {
   return total;
 }
 
+// Whether these elements are all within their bounds, and none is a new extreme of `tally`. Nearly
+// all are so, and unlike the whole rule, this has no branch.
+template <class T>
+ASSAY_VECTORISED bool adds_nothing(Floats floats, const T* output, std::int64_t first,
+                                   std::int64_t end, Tally tally) {
+  // Until zeros are known to fail, a value beyond its bound is news.
+  const double most_beyond = tally.zeros_fail ? tally.largest_value : -1;
+  const double least_error = tally.max_ulp_error * floats.least_ulp;
+  double notable = 0;
+#pragma omp simd reduction(+ : notable)
+  for (std::int64_t i = first; i < end; ++i) {
+    const double got = output[i];
+    const double want = floats.values[i];
+    const double bound = floats.bounds[i];
+    const double error = std::abs(got - want);
+    const double size = std::abs(want);
+    const bool exact = (bound == kBitForBit) & (error == 0) & (size > 0);
+    const bool within = (error <= bound) & (bound < kInfinity);
+    const bool usual_error = (error <= tally.worst_used * bound) & (error <= tally.max_abs_error) &
+                             ((error <= tally.max_ulp_error * floats.ulp_at_one * binade(size)) |
+                              (error <= least_error));
+    const bool usual_size =
+        (size <= tally.largest_value) & (((size > bound) & (size <= most_beyond)) |
+                                         ((size <= bound) & (bound <= tally.widest_around_zero)));
+    notable += ((exact | (within & usual_error)) & usual_size) ? 0.0 : 1.0;
+  }
+  return notable == 0;
+}
+
+template <class T>
+Tally tally_floats(const Floats& floats, const T* output, std::int64_t first, std::int64_t end) {
+  constexpr std::int64_t kRun = 64;
+  Tally tally;
+  for (; first < end; first += kRun) {
+    const std::int64_t stop = std::min(first + kRun, end);
+    if (!adds_nothing(floats, output, first, stop, tally))
+      tally.merge(floats.tally_range(output, first, stop, 1));
+  }
+  return tally;
+}
+
 void tally_integer(Tally& tally, std::int64_t i, long double got, long double want, double bound,
                    const Place& place) {
   if (bound == kAnything) {
@@ -96,8 +137,10 @@ Tally tally_piece(const Piece& piece, DType type) {
     return tally_on_gpu(floats, piece.output.as<double>().data(), piece.output.size());
 #endif
   return visit_any_dtype(piece.output.dtype(), [&]<class T>(T) {
+    const T* output = piece.output.as<T>().data();
     return tally_in_pieces(piece.values.size(), [&](std::int64_t first, std::int64_t end) {
-      return floats.tally_range(piece.output.as<T>().data(), first, end, 1);
+      if constexpr (std::is_floating_point_v<T>) return tally_floats(floats, output, first, end);
+      return floats.tally_range(output, first, end, 1);
     });
   });
 }

@@ -50,6 +50,29 @@ TEST(Judge, ReportsTheLargestShareOfEachElementsOwnBound) {
   EXPECT_EQ(verdict.max_ulp_error, 0x1p23);
 }
 
+// Long runs of ordinary elements are passed over at once, and must hide nothing.
+TEST(Judge, OneElementCountsTheSameFarIntoAnOutputAsAtItsStart) {
+  const auto verdict_with = [](int index, double got, double want, double bound) {
+    Judging judging(1000, 1);
+    judging.set(1, 1.0625);
+    judging.set(index, got, want, bound);
+    const Verdict verdict = judging.verdict();
+    return std::tuple(verdict.status, verdict.bound_used, verdict.max_abs_error,
+                      verdict.max_ulp_error, verdict.unchecked);
+  };
+  const double numbers[] = {0.0,   -0.0, 0x1p-149, 0x1p-9,    0.96875, 1,
+                            1.125, 64,   64.125,   kInfinity, NAN};
+  for (const double got : numbers) {
+    for (const double want : numbers) {
+      for (const double bound :
+           {0.0, 0.0625, 0.25, 100.0, kInfinity, double{NAN}, kBitForBit, kAnything, -2.0}) {
+        ASSERT_EQ(verdict_with(777, got, want, bound), verdict_with(0, got, want, bound))
+            << got << " for " << want << " within " << bound;
+      }
+    }
+  }
+}
+
 TEST(Judge, SpecialValuesPassOnlyWhereTheReferenceHasTheSame) {
   struct Element {
     double got, want, bound;
