@@ -24,8 +24,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A slow disk's rate. Writing an entry once must be worth it too.
-constexpr double kReadBytesPerS = 1e9;
+// A fifth of a slow disk's rate, so that writing an entry adds little to the run that solves it.
+constexpr double kMostSolvedBytesPerS = 2e8;
 constexpr double kLeastSolveS = 0.2;
 constexpr std::uint64_t kMaxHeaderBytes = 1 << 20;
 
@@ -143,7 +143,8 @@ void StoredReference::offer(const Expected& expected, double solve_s) const {
   for (const auto group : kGroups) {
     for (const auto& [name, array] : expected.*group) bytes += static_cast<double>(array.bytes());
   }
-  if (solve_s < std::max(kLeastSolveS, bytes / kReadBytesPerS) || bytes > capacity_bytes_) return;
+  if (solve_s < std::max(kLeastSolveS, bytes / kMostSolvedBytesPerS) || bytes > capacity_bytes_)
+    return;
   try {
     make_room(path_.parent_path(), capacity_bytes_ - bytes);
     // Not synced: after a crash the digest tells.

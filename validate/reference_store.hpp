@@ -20,8 +20,8 @@ class StoredReference {
 
   // Empty if there is none, or it is damaged.
   std::optional<Expected> read() const;
-  // Keeps it if solving took longer than reading would, and makes room by dropping the entries that
-  // were used longest ago. A failure loses only the entry.
+  // Keeps it if solving took much longer than writing will, and makes room by dropping the entries
+  // that were used longest ago. A failure loses only the entry.
   void offer(const Expected& expected, double solve_s) const;
 
  private:

@@ -54,6 +54,12 @@ TEST_F(Store, KeepsOnlyWhatIsDearAndFits) {
   EXPECT_TRUE(entry(workload, "newer").read());
 }
 
+TEST_F(Store, DoesNotKeepWhatTakesAsLongToWriteAsToSolve) {
+  expected.evidence["large"] = Array(DType::kUInt8, {300'000'000});
+  entry(workload).offer(expected, 0.4);
+  EXPECT_TRUE(is_empty(folder.path()));
+}
+
 TEST_F(Store, DamageAnywhereIsAMiss) {
   for (const int place : {0, 15, 30, 90, 5000, 12000}) {
     entry(workload).offer(expected, 1);
