@@ -1,1 +1,1 @@
-references += files('clouds.cpp', 'judge.cpp', 'problem.cpp', 'solve.cpp')
+references += files('clouds.cpp', 'forest.cpp', 'judge.cpp', 'problem.cpp', 'solve.cpp')

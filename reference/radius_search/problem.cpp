@@ -116,7 +116,7 @@ const Register problem{Problem{
     .caution = coarse_spacing,
     .decoy = decoy,
     .judge = judge,
-    .solve_bytes = [](const Params& params) { return 16 * params.real("count"); },
+    .solve_bytes = [](const Params& params) { return 32 * params.real("count"); },
     .table = {.columns = {"x", "y", "z", "r"},
               .optional_columns = 1,
               .aliases = {{"radius", "r"}},

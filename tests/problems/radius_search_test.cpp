@@ -72,6 +72,26 @@ TEST_P(RadiusSearch, AgreesWithBruteForceOnSmallCloudsWithDuplicatesAndTies) {
 
 ASSAY_FOR_REFERENCE_AND_VARIANTS(RadiusSearch, "radius_search");
 
+TEST(RadiusReference, AgreesWithBruteForceOnACloudThatItCutsIntoParts) {
+  for (const std::string cloud : {"lattice radius=3", "uniform radius=20", "equal"}) {
+    const Workload workload = workload_of("radius_search", "count=70001 queries=24 cloud=" + cloud);
+    const auto points = workload.input<float>("points");
+    const auto spheres = workload.input<float>("spheres");
+    RowSets expected(24);
+    for (std::size_t q = 0; q < expected.size(); ++q) {
+      for (std::size_t p = 0; p < points.size() / 3; ++p) {
+        const auto apart = [&](int axis) {
+          return double{points[3 * p + axis]} - spheres[4 * q + axis];
+        };
+        if (std::sqrt(apart(0) * apart(0) + apart(1) * apart(1) + apart(2) * apart(2)) <=
+            spheres[4 * q + 3])
+          expected[q].push_back(static_cast<int>(p));
+      }
+    }
+    EXPECT_TRUE(sorted_rows(solve_workload(workload).values) == expected) << cloud;
+  }
+}
+
 // The awkward sizes end below this, since a CPU has to take them too.
 TEST(RadiusGrid, IsRightWhereItSortsIntoSlabsFirst) {
   ASSAY_NEEDS_GPU();
