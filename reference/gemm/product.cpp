@@ -1,5 +1,5 @@
-// Eigen picks its instructions when it is compiled. So on x86-64 this file is compiled a second
-// time with ASSAY_WIDE, which also renames Eigen's namespace to keep the two apart.
+// Eigen picks its instructions when it is compiled. So on x86-64 this file is compiled again for
+// each wider vector, with another ASSAY_PRODUCT and another name for Eigen's namespace.
 #include "product.hpp"
 
 #define EIGEN_DONT_PARALLELIZE
@@ -7,17 +7,18 @@
 
 namespace assay::gemm {
 
-decltype(product) wide_product;  // NOLINT(misc-use-internal-linkage): the other compilation has it
+// NOLINTNEXTLINE(misc-use-internal-linkage): the other compilations have them
+decltype(product) product_avx2, product_avx512f;
 
-#ifdef ASSAY_WIDE
-void wide_product(const double* a, const double* b, double* c, std::int64_t m, std::int64_t n,
-                  std::int64_t k) {
+#ifdef ASSAY_PRODUCT
+void ASSAY_PRODUCT(const double* a, const double* b, double* c, std::int64_t m, std::int64_t n,
+                   std::int64_t k) {
 #else
 void product(const double* a, const double* b, double* c, std::int64_t m, std::int64_t n,
              std::int64_t k) {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    wide_product(a, b, c, m, n, k);
+    (__builtin_cpu_supports("avx512f") ? product_avx512f : product_avx2)(a, b, c, m, n, k);
     return;
   }
 #endif

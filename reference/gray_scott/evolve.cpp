@@ -20,7 +20,8 @@ constexpr std::int64_t kTileHeight = 48;
 // A window's row has room for the repeated edge, and starts the tile on a cache line.
 constexpr std::int64_t kMargin = kDepth + 8;
 constexpr std::int64_t kPitch = kTileWidth + 2 * kMargin;
-constexpr std::int64_t kPlane = kPitch * (kTileHeight + 2 * kDepth);
+// Planes a multiple of 4 KiB apart would make each load wait for an unrelated store.
+constexpr std::int64_t kPlane = kPitch * (kTileHeight + 2 * kDepth) + 136;
 constexpr std::int64_t kWindowDoubles = 4 * kPlane;  // u and v, before and after a step
 constexpr std::int64_t kCellsPerHash = 64;
 
@@ -101,7 +102,7 @@ ASSAY_VECTORISED void step_row(const double* from, std::int64_t up, std::int64_t
   }
 }
 
-// Inside the grid these copies are never read: the next step's rows are a cell shorter.
+// Inside the grid these copies are wrong, and spoil one more cell of the halo with each step.
 void repeat_ends(double* row, std::int64_t count) {
   for (double* field : {row, row + kPlane}) {
     field[-1] = field[0];
@@ -109,10 +110,11 @@ void repeat_ends(double* row, std::int64_t count) {
   }
 }
 
-// Computes the tile and `halo` cells around it.
+// Computes the tile and `halo` rows around it. Rows keep their whole halo, so that they stay whole
+// vectors, and the wrong cells at their ends never reach the tile.
 void step_window(const Run& run, const Tile& tile, std::int64_t halo, std::int64_t step,
                  const double* from, double* to) {
-  const Span x = tile.x.grown(halo, run.width);
+  const Span x = tile.x.grown(kDepth, run.width);
   const Span rows = tile.y.grown(halo, run.height);
   for (std::int64_t y = rows.first; y < rows.end; ++y) {
     const std::int64_t at = tile.at(x.first, y);
@@ -131,7 +133,7 @@ void advance_tile(const Run& run, const Tile& tile, Span steps, const T* u, cons
                   State target, double* window) {
   double* now = window;
   double* next = window + 2 * kPlane;
-  const Span x = tile.x.grown(steps.size(), run.width);
+  const Span x = tile.x.grown(kDepth, run.width);
   const Span rows = tile.y.grown(steps.size(), run.height);
   for (std::int64_t y = rows.first; y < rows.end; ++y) {
     double* row = now + tile.at(x.first, y);

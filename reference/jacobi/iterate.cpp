@@ -12,6 +12,9 @@
 namespace assay::jacobi {
 namespace {
 
+constexpr std::int64_t kChunk = 1024;
+constexpr std::int64_t kDepth = 32;
+
 struct Ending {
   double sweeps = 0;
   double converged = 0;
@@ -34,20 +37,28 @@ double change_of(std::span<const double> b, std::span<const double> phi) {
   return static_cast<double>(change);
 }
 
-void sweep(std::span<const double> b, double omega, std::span<const double> phi,
-           std::span<double> next) {
-  const auto update = [&](std::size_t first, std::size_t end) {
-    for (std::size_t i = first; i < end; ++i) {
-      next[i] = omega * target_at(b, phi, i) + (1 - omega) * phi[i];
-    }
-  };
-  constexpr std::size_t kChunk = kParallelElements / 2;
-  if (phi.size() <= 2 * kChunk) {  // even a team of one thread costs more than such a sweep
-    update(0, phi.size());
-    return;
+// Up to kDepth sweeps. A pass over memory for each would leave the cores waiting, so a
+// chunk is copied with a halo into a window that fits the cache, and takes them all there.
+void sweep_chunk(std::span<const double> b, double omega, std::int64_t sweeps,
+                 std::span<const double> phi, std::int64_t first, std::span<double> next) {
+  const std::int64_t cells = std::ssize(phi);
+  const std::int64_t own = std::min(kChunk, cells - first);
+  const std::int64_t width = own + 2 * sweeps;
+  double right_side[kChunk + 2 * kDepth];
+  double windows[2][kChunk + 2 * kDepth];
+  for (std::int64_t i = 0, at = (first + (cells - 1) * sweeps) % cells; i < width; ++i) {
+    right_side[i] = b[at];
+    windows[0][i] = phi[at];
+    if (++at == cells) at = 0;
   }
-#pragma omp parallel for
-  for (std::size_t i = 0; i < phi.size(); i += kChunk) update(i, std::min(i + kChunk, phi.size()));
+  for (std::int64_t sweep = 1; sweep <= sweeps; ++sweep) {
+    const double* from = windows[1 - sweep % 2];
+    double* to = windows[sweep % 2];
+#pragma omp simd
+    for (std::int64_t i = sweep; i < width - sweep; ++i)
+      to[i] = omega * ((from[i - 1] + from[i + 1] - right_side[i]) / 2) + (1 - omega) * from[i];
+  }
+  std::copy_n(windows[sweeps % 2] + sweeps, own, &next[first]);
 }
 
 // On a tie, follows `claimed` if there is one.
@@ -69,7 +80,7 @@ void iterate(const Workload& workload, std::optional<Ending> claimed, Expected& 
   std::vector<double> next(phi.size());
   std::int64_t sweeps = 0;
   bool converged = false;
-  for (; sweeps < max_sweeps && !converged; ++sweeps) {
+  while (sweeps < max_sweeps && !converged) {
     if (sweeps % check_every == 0) {
       const double change = change_of(b, phi);
       converged = change <= tolerance;
@@ -78,8 +89,13 @@ void iterate(const Workload& workload, std::optional<Ending> claimed, Expected& 
         converged = *claimed == Ending{static_cast<double>(sweeps + 1), 1};
       }
     }
-    sweep(b, omega, phi, next);
+    const std::int64_t count =
+        converged ? 1 : std::min({kDepth, check_every - sweeps % check_every, max_sweeps - sweeps});
+#pragma omp parallel for if (std::ssize(phi) > 4 * kChunk)
+    for (std::int64_t first = 0; first < std::ssize(phi); first += kChunk)
+      sweep_chunk(b, omega, count, phi, first, next);
     phi.swap(next);
+    sweeps += count;
   }
 
   // A sweep rounds at most four values of that magnitude, in the variant and here, and never

@@ -83,8 +83,10 @@ void solve(const Workload& workload, Expected& expected) {
 // The residual sums to at most twice the tolerance, and half of it, over dx, can pile up in a cell.
 void widen_for_iteration(const Workload& workload, Expected& expected) {
   const double unconverged = 2 * workload.params.real("tolerance") / spacing(workload.params);
-  for (auto& [name, bounds] : expected.bounds) {
-    for (double& bound : bounds.as<double>()) bound += unconverged;
+  for (auto& named : expected.bounds) {
+    const auto bounds = named.second.as<double>();
+#pragma omp parallel for if (std::ssize(bounds) > kParallelElements)
+    for (double& bound : bounds) bound += unconverged;
   }
 }
 
