@@ -10,6 +10,7 @@
 #endif
 
 #include <algorithm>
+#include <utility>
 
 #include "assay/helpers.hpp"
 #include "assay/layouts/gray_scott.hpp"
@@ -22,6 +23,9 @@ constexpr std::int64_t kLeastForThreads = 1 << 16;  // cells; below it the barri
 constexpr std::int64_t kMostDepth = 4;
 constexpr std::int64_t kRowsForAStep = 8;  // of a band's, for each step of a pass
 constexpr std::int64_t kKeptRows = 3;      // of each step before the last
+constexpr std::int64_t kLineFloats = 16;
+// Rows a multiple of 4 KiB apart would make each load wait for an unrelated store.
+constexpr std::int64_t kPadFloats = 3 * kLineFloats;
 
 // Where v fades out it becomes subnormal, which many x86 cores handle in slow microcode. While one
 // of these exists its thread treats such values as zero, an error far below the bound.
@@ -53,8 +57,12 @@ ASSAY_VECTORISED void step_row(Grid grid, Fields<const float> above, Fields<cons
   };
   const std::int64_t last = grid.width - 1;
   step_cell(0, 0, last > 0 ? 1 : 0);
+  // In two parts, so that the vectors of the long one do not straddle cache lines.
+  for (const auto& [first, end] :
+       {std::pair(std::int64_t{1}, std::min(kLineFloats, last)), {kLineFloats, last}}) {
 #pragma GCC ivdep
-  for (std::int64_t i = 1; i < last; ++i) step_cell(i, i - 1, i + 1);
+    for (std::int64_t i = first; i < end; ++i) step_cell(i, i - 1, i + 1);
+  }
   if (last > 0) step_cell(last, last - 1, last);
 }
 
@@ -63,7 +71,7 @@ struct Plan {
       : bands(grid.cells() >= kLeastForThreads ? omp_get_max_threads() : 1),
         depth(std::clamp<std::int64_t>(grid.height / bands / kRowsForAStep, 1, kMostDepth)),
         passes((grid.steps + depth - 1) / depth),
-        kept_floats(2 * (depth - 1) * kKeptRows * grid.width) {}
+        kept_floats(2 * (depth - 1) * kKeptRows * (grid.width + kPadFloats)) {}
 
   std::int64_t bands;
   std::int64_t depth;  // steps a pass
@@ -80,8 +88,8 @@ void sweep(const Planar& p, const Plan& plan, std::int64_t pass, std::int64_t ba
   const Fields<float> target = p.target(pass, plan.passes);
   const auto output = [&](std::int64_t step, std::int64_t y) -> Fields<float> {
     if (step == steps - 1) return {target.u + y * p.width, target.v + y * p.width};
-    float* u = kept + 2 * (step * kKeptRows + y % kKeptRows) * p.width;
-    return {u, u + p.width};
+    float* u = kept + 2 * (step * kKeptRows + y % kKeptRows) * (p.width + kPadFloats);
+    return {u, u + p.width + kPadFloats};
   };
   const auto input = [&](std::int64_t step, std::int64_t y) -> Fields<const float> {
     y = std::clamp<std::int64_t>(y, 0, p.height - 1);
