@@ -86,13 +86,21 @@ std::uint64_t CUPTIAPI now_ns() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
+// torch.profiler leaves a clock of its own behind, which counts the CPU's ticks. And CUPTI keeps
+// some memory for good each time that it is given one.
+bool take_our_clock() {
+  const std::uint64_t before = now_ns();
+  std::uint64_t told = 0;
+  const bool has_it =
+      ASSAY_CUPTI(cuptiGetTimestamp)(&told) == CUPTI_SUCCESS && before <= told && told <= now_ns();
+  return has_it || ASSAY_CUPTI(cuptiActivityRegisterTimestampCallback)(now_ns) == CUPTI_SUCCESS;
+}
+
 class Recording {
  public:
   Recording() {
-    // torch.profiler leaves a clock of its own behind, which counts the CPU's ticks.
-    started_ =
-        ASSAY_CUPTI(cuptiActivityRegisterTimestampCallback)(now_ns) == CUPTI_SUCCESS &&
-        ASSAY_CUPTI(cuptiActivityRegisterCallbacks)(give_buffer, take_buffer) == CUPTI_SUCCESS;
+    started_ = take_our_clock() && ASSAY_CUPTI(cuptiActivityRegisterCallbacks)(
+                                       give_buffer, take_buffer) == CUPTI_SUCCESS;
     for (const CUpti_ActivityKind kind : kKinds)
       started_ = started_ && ASSAY_CUPTI(cuptiActivityEnable)(kind) == CUPTI_SUCCESS;
   }
