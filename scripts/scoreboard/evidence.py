@@ -74,10 +74,12 @@ def fault_on(subject: Subject, inputs: list[Any], is_given: bool) -> str:
 
 
 def overwrites_its_result(subject: Subject) -> bool:
-    first = listed(subject.kernel(*subject.draw()))
+    """The inputs are filled anew where they are, since a kernel may keep a result for each."""
+    inputs = subject.draw()
+    first = listed(subject.kernel(*inputs))
     kept = [y.clone() for y in first]
     for _ in range(LATER_CALLS):
-        subject.kernel(*subject.draw())
+        subject.kernel(*(x.copy_(new) for x, new in zip(inputs, subject.draw(), strict=True)))
     return not all(alike(y, copy, 0).all() for y, copy in zip(first, kept, strict=True))
 
 
