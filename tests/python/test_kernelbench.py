@@ -1,6 +1,11 @@
 """Files in KernelBench's form."""
 
+import textwrap
+import weakref
+from types import ModuleType
+
 import torch
+from assay.formats.kernelbench import ModelProblem
 from assay.formats.weights import settle_weights
 from torch import nn
 
@@ -124,3 +129,19 @@ def test_weights_are_drawn_only_for_the_sizes_that_run(assay_program):
     assay_program.write("problem.py", huge)
     words = "run --with problem.py --set features=24 --set hidden=8 --samples 1 --no-probes"
     assay_program.expect(words, {"Model": ("pass", "")})
+
+
+def test_only_the_latest_problem_keeps_its_weights_and_where_it_is_solved(tmp_path):
+    def problem_in(name):
+        (tmp_path / name).write_text(textwrap.dedent(PROBLEM))
+        module = ModuleType(name)
+        exec(textwrap.dedent(PROBLEM), vars(module))
+        return ModelProblem(module, tmp_path / name)
+
+    first, second = problem_in("first.py"), problem_in("second.py")
+    params = {"dtype": torch.float32, "init": "own"}
+    first.build_reference(params, "meta")
+    weight = weakref.ref(first.reference_model(params).linear.weight)
+    assert weight().is_meta
+    assert second.reference_model(params).linear.weight.is_cpu
+    assert weight() is None

@@ -196,6 +196,9 @@ class Problem:
     def reference_for(self, params: Mapping[str, Any]) -> Callable[..., Any]:
         return self.reference
 
+    def build_reference(self, params: Mapping[str, Any], device: str) -> None:
+        """Before it is solved on that device, and outside any trace."""
+
     def stated_outputs(self, params: Mapping[str, Any]) -> dict[str, Any]:
         """Tensors without values, if it can tell them where its reference needs values to run."""
         return {}

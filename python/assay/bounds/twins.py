@@ -97,9 +97,13 @@ class Twins:
             twin.flat = torch.cat([twin.flat, twin.flat.new_zeros(missing)])
         return twin
 
+    def _widened(self, x: Tensor) -> Tensor:
+        """A copy. In one step, PyTorch would widen it on the host, and move twice the bytes."""
+        return x.to(self.device).to(widest(x.dtype), copy=True)
+
     def _whole(self, x: Tensor, twin: Twin) -> Tensor:
         if twin.flat is None:
-            twin.flat = _flat(x, twin.dtype).to(self.device, widest(twin.dtype), copy=True)
+            twin.flat = self._widened(_flat(x, twin.dtype))
         return twin.flat
 
     def is_lazy(self, x: Tensor) -> bool:
@@ -110,7 +114,7 @@ class Twins:
         twin, offset = self.twin(x), x.storage_offset()
         if twin.flat is None and _is_small_part(x):
             span = _flat(x, x.dtype).narrow(0, offset, _span(x))
-            flat, offset = span.to(self.device, widest(x.dtype), copy=True), 0
+            flat, offset = self._widened(span), 0
         else:
             flat = self._whole(x, twin)
         if x.is_complex():
@@ -140,7 +144,7 @@ class Twins:
         if _may_be_lazy(given):
             x = self.adopt(given.detach().clone(), origins_of(given.dtype))
             return x.requires_grad_(given.requires_grad)
-        wide = given.detach().to(self.device, widest(given.dtype), copy=True)
+        wide = self._widened(given.detach())
         x = self.declare(wide, given.dtype, given.device)
         if x.numel() > 1:
             self.twin(x).origins = origins_of(component(x.dtype))

@@ -152,7 +152,7 @@ def referee_for(
             "Let it clone() that input, or change it always"
         )
     unchanged = [name for name in outputs if name in arrays and name not in described.outputs]
-    workload.problem.reference_for(workload.params)
+    workload.problem.build_reference(workload.params, device)
 
     def reference(*given: Any) -> dict[str, Any]:
         named = dict(zip(arrays, given, strict=True))

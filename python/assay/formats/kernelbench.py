@@ -42,6 +42,23 @@ def constants_in(statement: ast.stmt) -> list[str]:
     ]
 
 
+class Latest:
+    """One model for all problems, since weights may take gigabytes."""
+
+    def __init__(self) -> None:
+        self.key: object = None
+        self.model: Any = None
+
+    def get(self, key: object, make: Callable[[], Any]) -> Any:
+        if self.key != key:
+            self.key = self.model = None
+            self.model, self.key = make(), key
+        return self.model
+
+
+as_drawn, as_reference = Latest(), Latest()
+
+
 class ModelProblem(Problem):
     """The file's integers are parameters, and the model is the reference.
 
@@ -87,8 +104,6 @@ class ModelProblem(Problem):
             "sanitized": None,
             "own_sizes": both,
         }
-        self.last_model: tuple[Mapping[str, Any], Any] | None = None
-        self.as_drawn: tuple[Mapping[str, Any], Any] | None = None
 
     def scope(self, params: Mapping[str, Any]) -> dict[str, Any]:
         """The file run again, so that sizes which it derives follow the parameters."""
@@ -116,9 +131,7 @@ class ModelProblem(Problem):
 
         scope, sizes = self.scope(params), without(params, "init", "dtype")
         # Drawing the weights takes far longer than copying them.
-        if self.as_drawn is None or self.as_drawn[0] != sizes:
-            self.as_drawn = sizes, made(scope["Model"])
-        original = copy.deepcopy(self.as_drawn[1])
+        original = copy.deepcopy(as_drawn.get((self, sizes), lambda: made(scope["Model"])))
         model = made(model_class) if model_class else original
         settle_weights(original, model if model_class else None)
         return without_dropout(model).to(device, params["dtype"])
@@ -129,11 +142,17 @@ class ModelProblem(Problem):
                 scope = self.scope(params)
                 model = scope["Model"](*scope["get_init_inputs"]()).requires_grad_(False)
                 return functools.partial(run_model, without_dropout(model).to(params["dtype"]))
-            # It is built for real, also within a trace.
-            if self.last_model is None or self.last_model[0] != without(params, "init"):
-                with torch._C.DisableTorchFunction():
-                    self.last_model = without(params, "init"), self.build(None, params, "cpu")
-        return functools.partial(run_model, self.last_model[1])
+            return functools.partial(run_model, self.reference_model(params))
+
+    def reference_model(self, params: Mapping[str, Any]) -> Any:
+        """It is built for real, also within a trace."""
+        with torch._C.DisableTorchFunction():
+            key = self, without(params, "init")
+            return as_reference.get(key, lambda: self.build(None, params, "cpu"))
+
+    def build_reference(self, params: Mapping[str, Any], device: str) -> None:
+        """Its weights would otherwise be copied to the GPU for each run, and each piece of one."""
+        self.reference_model(params).to(device)
 
     def preparing(self, model_class: Any, device: str) -> Callable[..., Any]:
         kept = weakref.WeakValueDictionary[str, Any]()
