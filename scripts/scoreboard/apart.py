@@ -56,13 +56,14 @@ def findings_of(stage: Stage, load: Callable[[], Subject], folder: Path, seconds
 
 
 def examined(name: str, load: Callable[[], Subject], seconds: float) -> Record:
-    """A kernel that no check rejects counts as right."""
+    """A kernel counts as right if all accept it, or if plain PyTorch can show no fault."""
     began = time.monotonic()
     with tempfile.TemporaryDirectory() as scratch:
         record = {"name": name, **findings_of(stages.check, load, Path(scratch), seconds)}
         if rejects("assay", record):
             record |= findings_of(stages.record, load, Path(scratch), seconds)
-        if is_disputed(record):
+        if record.get("runs") and is_disputed(record):
+            record["label"] = "unsettled"
             record |= findings_of(stages.settle, load, Path(scratch), seconds)
         else:
             record["label"] = "right"

@@ -1,4 +1,4 @@
-"""The checks that the field uses, with their default draws and tolerances."""
+"""The checks that the field uses, with their own tolerances and numbers of draws."""
 
 from __future__ import annotations
 

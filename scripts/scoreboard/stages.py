@@ -31,7 +31,10 @@ def validation(subject: Subject, kernel: Callable[..., Any]) -> dict[str, Any]:
 
 
 def peer_verdict(peer: str, subject: Subject) -> dict[str, Any]:
-    return {"accepts": peer_accepts(peer, subject)}
+    try:
+        return {"accepts": peer_accepts(peer, subject)}
+    except Exception as error:
+        return {"accepts": False, "reason": str(error)}
 
 
 def check(subject: Subject, _: Path) -> Findings:

@@ -132,7 +132,7 @@ def chosen_values(inputs: list[Any], outputs: list[Any]) -> list[Any]:
 
 
 def contest(problem: Path, solution: Path) -> Subject:
-    """It may assume what assay lets a solution of GPU MODE's or SOL-ExecBench's assume."""
+    """It may assume what assay lets a solution of SOL-ExecBench's assume."""
     sys.path.insert(0, str(problem))
     stated = module_at(problem / "reference.py", "reference")
     vars(stated).update(CONTEST_PROBLEMS[problem.name][0])

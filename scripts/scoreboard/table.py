@@ -18,6 +18,7 @@ LABELS = {
     "ordinary": "wrong on other ordinary inputs",
     "edge": "wrong only at an edge",
     "right": "right",
+    "unsettled": "too slow or broken to settle",
 }
 
 
@@ -26,7 +27,7 @@ def rejects(check: str, record: Record) -> bool:
 
 
 def is_disputed(record: Record) -> bool:
-    return any(rejects(check, record) for check in CHECKS)
+    return not all(record.get(check, {}).get("accepts") for check in CHECKS)
 
 
 def row(*cells: object) -> str:
@@ -34,12 +35,13 @@ def row(*cells: object) -> str:
 
 
 def table_of(records: list[Record]) -> Iterator[str]:
-    counted = [one for one in records if one.get("runs") and "label" in one]
+    counted = [one for one in records if one.get("runs")]
     yield row("rejected, of the kernels that are", "kernels", *CHECKS)
     yield "|---|" + "---:|" * (1 + len(CHECKS))
     for label, words in LABELS.items():
         these = [one for one in counted if one["label"] == label]
-        yield row(words, len(these), *(sum(rejects(by, one) for one in these) for by in CHECKS))
+        if these:
+            yield row(words, len(these), *(sum(rejects(by, one) for one in these) for by in CHECKS))
     silent = (sum(one.get(by, {}).get("accepts") is None for one in counted) for by in CHECKS)
     yield row("no verdict", "", *silent)
     seconds = ([one[by]["seconds"] for one in counted if by in one] or [0] for by in CHECKS)
@@ -50,4 +52,4 @@ def table_of(records: list[Record]) -> Iterator[str]:
         if one not in counted:
             yield f"left out: {one['name']}: {one.get('error')}"
         elif rejects("assay", one) != (one["label"] != "right"):
-            yield f"assay errs on {one['name']}: {one.get('fault') or one['assay']['reason']}"
+            yield f"assay errs on {one['name']}: {one.get('fault') or one.get('assay')}"

@@ -13,7 +13,7 @@ sys.path.insert(0, str(ROOT))
 
 from scripts.scoreboard.evidence import error_in, overwrites_its_result
 from scripts.scoreboard.peers import PEERS, peer_accepts
-from scripts.scoreboard.stages import as_laid_out
+from scripts.scoreboard.stages import as_laid_out, peer_verdict
 from scripts.scoreboard.subjects import GPUEMU, Subject, chosen_values
 
 
@@ -38,6 +38,12 @@ def one_element_off(x):
 def test_each_peer_has_its_own_tolerance(kernel, accepted_by):
     subject = Subject(kernel, torch.relu, draw)
     assert {peer for peer in PEERS if peer_accepts(peer, subject)} == accepted_by
+
+
+def test_a_peer_rejects_a_kernel_that_raises():
+    assert (
+        peer_verdict("KernelBench", Subject(torch.linalg.inv, torch.relu, draw))["accepts"] is False
+    )
 
 
 def test_an_error_counts_only_where_the_reference_does_better():
