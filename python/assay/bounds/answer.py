@@ -127,8 +127,10 @@ class Answer:
             )
         except TooLong:
             with suppress(TooLarge):  # a trace can be worked out in pieces
-                self._whole_sample().outputs()
-                return None
+                # Only a trace knows which indices tie.
+                if all(map(is_real, self._whole_sample().exact.dtypes)):
+                    self._whole_sample().outputs()
+                    return None
         self._sample = None
         return self._trace(math.inf)
 

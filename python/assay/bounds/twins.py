@@ -109,6 +109,11 @@ class Twins:
     def is_lazy(self, x: Tensor) -> bool:
         return self.twin(x).flat is None
 
+    def view(self, x: Tensor) -> Tensor:
+        """As wide(), but never a copy."""
+        self._whole(x, self.twin(x))
+        return self.wide(x)
+
     def wide(self, x: Tensor) -> Tensor:
         """The same view of the twin, or a copy of a small part of a lazy one."""
         twin, offset = self.twin(x), x.storage_offset()
@@ -153,8 +158,7 @@ class Twins:
     def write(self, x: Tensor, wide: Tensor) -> None:
         if x.shape != wide.shape:  # as `out=` may
             x.resize_(wide.shape)
-        self._whole(x, self.twin(x))
-        target = self.wide(x)
+        target = self.view(x)
         if target.data_ptr() != wide.data_ptr():
             target.copy_(wide)
         if self.owns(x):

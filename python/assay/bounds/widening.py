@@ -110,7 +110,10 @@ class Widening(TorchDispatchMode):  # type: ignore[misc]
                 twins = [self._twins.twin(x) for x in leaves([arg]) if isinstance(x, Tensor)]
                 origins[name] = frozenset().union(*(twin.origins for twin in twins))
                 inexact = inexact or any(twin.inexact for twin in twins)
-                args[name] = replace(arg, Tensor, self._twins.wide)
+                in_place = name in schema.written or schema.name.startswith("as_strided")
+                args[name] = replace(
+                    arg, Tensor, self._twins.view if in_place else self._twins.wide
+                )
             else:
                 args[name] = widest(arg) if isinstance(arg, torch.dtype) else arg
         if "device" in args:

@@ -186,6 +186,13 @@ def test_a_long_loop_is_traced_if_there_is_no_room_to_sample_it(monkeypatch):
     assert judge(given, by_heads(x)).passes and given.kind == "worst-case"
 
 
+def test_a_long_loop_that_gives_indices_is_traced():
+    x = torch.randn(90, 32)
+    given = answer_of(lambda x: by_heads(x).argmax(-1), x)
+    list(given.parts())
+    assert given.tied == [0]
+
+
 def one_expert(x, weights, scales):
     return x.float() @ (weights.float() * scales)[2].T
 
@@ -196,7 +203,19 @@ def changes_an_expert(x, weights, scales):
     return x.float() @ (wide[1] + wide[2]).T
 
 
-@pytest.mark.parametrize("reference", [one_expert, changes_an_expert])
+def changes_one_twice(x, weights, scales):
+    wide = weights.float()
+    torch._foreach_add_([wide[1], wide[1]], 1)
+    return x.float() @ wide[1].T
+
+
+def at_an_offset(x, weights, scales):
+    return x.float() @ torch.as_strided_copy(weights.float()[1], (64, 8), (8, 1), 3000)
+
+
+@pytest.mark.parametrize(
+    "reference", [one_expert, changes_an_expert, changes_one_twice, at_an_offset]
+)
 def test_weights_that_are_widened_late_or_in_pieces_get_the_same_answer(
     reference, monkeypatch, device
 ):
