@@ -152,7 +152,10 @@ class ModelProblem(Problem):
 
     def build_reference(self, params: Mapping[str, Any], device: str) -> None:
         """Its weights would otherwise be copied to the GPU for each run, and each piece of one."""
-        self.reference_model(params).to(device)
+        try:
+            self.reference_model(params).to(device)
+        except torch.OutOfMemoryError:
+            self.reference_model(params).cpu()
 
     def preparing(self, model_class: Any, device: str) -> Callable[..., Any]:
         kept = weakref.WeakValueDictionary[str, Any]()
