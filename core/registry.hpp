@@ -49,6 +49,8 @@ struct Solver {
   // The reason for wrong outputs, with what further judging can say of them.
   std::function<std::string(const Expected&, const Arrays& outputs, const std::string& reason)>
       explain;
+  // Its outputs are random, and are judged over many launches, which only Python makes.
+  bool has_trial = false;
 };
 
 // Names in the evidence of a Solver's answer.

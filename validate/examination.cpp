@@ -102,8 +102,12 @@ void Examination::assign_keys(Candidate& candidate) {
   const bool by_old = is_old && old_.knows(result.accuracy);
   candidate.key = by_old ? old_.key.get() : key_.get();
   candidate.decoy_key = !by_old || old_.is_alike ? decoy_.key.get() : nullptr;
+  const Solver* solver = solver_of(*workload().problem);
   if (const std::string& reason = candidate.key->expected_for().unjudged; !reason.empty()) {
     result.verdict = {Status::kUnjudged, reason};
+  } else if (solver != nullptr && solver->has_trial && !candidate.variant->is_python) {
+    result.verdict = {Status::kUnjudged,
+                      "random outputs are judged only for Python: give this as a solution.json"};
   } else if (is_old && !old_.obstacle.empty()) {
     result.verdict = {Status::kSkipped, old_.obstacle};
     result.reference.differs = old_.obstacle;

@@ -97,7 +97,8 @@ void solve_as(const Solver& solver, const char* accuracy, const Workload& worklo
 void register_problem(const Json& declared) {
   const auto sizes = [&](const char* suite) { return Sizes{declared.at("suites").at(suite)}; };
   const std::string key = declared.at("key");
-  const Solver solver = solver_for(key);
+  Solver solver = solver_for(key);
+  solver.has_trial = declared.at("has_trial");
   const auto solve = [&](const char* accuracy) {
     return std::bind_front(solve_as, solver, accuracy);
   };

@@ -58,6 +58,23 @@ def test_many_draws_tell_a_wrong_sampler_from_a_right_one(mistake, rows, device)
 
 
 @pytest.mark.parametrize(
+    "k", ["top_k", "top_k.clamp(max=8)", "top_k.where(top_k <= 32, 2000)"], ids=str
+)
+def test_a_large_top_k_is_tried_even_if_the_workload_is_peaked(k, device):
+    given = sampling_input(8)
+    given["probs"] = (30 * torch.randn(8, 2000)).softmax(-1)
+    function = sampler(SAMPLER.replace("< top_k[", f"< {k}["))
+    said = Sampling(sampler(SAMPLER), list(given)).trial(lambda x: {"out": function(**x)}, given)
+    assert said.endswith("where many tokens are likely") if k != "top_k" else not said
+
+
+def test_a_vocabulary_of_one_token_is_judged():
+    given = sampling_input(2) | {"probs": torch.ones(2, 1)}
+    sampling = Sampling(sampler(SAMPLER), list(given))
+    assert not sampling.trial(lambda x: {"out": sampling.reference(**x)}, given)
+
+
+@pytest.mark.parametrize(
     ("k", "p", "possible", "certain"),
     [
         (1, 1, "01000", "01000"),
@@ -182,6 +199,21 @@ def make(sizes, device):
     writes = SAMPLER.replace("top_p):", "top_p, out):").replace("return ", "out[:] = ")
     files += add_solution(assay_program, "draw", "writes", writes, writes=True)
     files += add_solution(assay_program, "draw", "argmax", SAMPLER.replace(*MISTAKES["argmax"]))
+    greedy = """
+        import assay
+        @assay.variant("draw", device="cpu", arrays="numpy")
+        def greedy(probs, top_k, top_p):
+            return probs.argmax(-1)
+    """
+    compiled = """
+        #include <assay/assay.hpp>
+        using namespace assay;
+        const Register variant{{.problem = "draw", .name = "compiled"},
+                               [](Bind&) -> CpuLaunch { return [] {}; }};
+    """
+    assay_program.write("greedy.py", greedy)
+    assay_program.write("compiled.cpp", compiled)
+    files += " --with greedy.py --with compiled.cpp"
     forms = [
         ("rows 5 16", "float8_e4m3fn"),
         ("24 4 1 20", "int8"),
@@ -199,6 +231,8 @@ def make(sizes, device):
             "draw/eager": ("pass", ""),
             "writes": ("pass", ""),
             "argmax": ("wrong", "do not follow the probabilities"),
+            "greedy": ("wrong", "do not follow the probabilities"),
+            "compiled": ("unjudged", "only for Python"),
             f"{name}/eager": ("pass", ""),
             "backwards": ("pass", ""),
         },

@@ -29,23 +29,18 @@ class Callbacks:
         self.kept = ctypes.create_string_buffer(text.encode(errors="replace"))
         return ctypes.addressof(self.kept)
 
-    def lift_patches(self) -> None:
-        """Wherever a solution's code may just have run."""
-        if self.verbs.patches:
-            self.verbs.patches.lift()
-
     def request(self, text: bytes) -> int:
-        self.lift_patches()
+        self.verbs.lift_patches()
         arguments = json.loads(text)
         verb = arguments.pop("verb")
         try:
             if self.verbs.patches and verb not in OF_A_LAUNCH:
                 self.verbs.patches.lift_all()
             answer = self.perform(verb, arguments)
-            self.lift_patches()
+            self.verbs.lift_patches()
             return self.keep(answer)
         except BaseException as error:
-            self.lift_patches()
+            self.verbs.lift_patches()
             return self.keep(None if verb in TIDYING else self.failure(error))
 
     def perform(self, verb: str, arguments: dict[str, Any]) -> Any:
@@ -61,6 +56,6 @@ class Callbacks:
         try:
             self.run(handle)
         except BaseException as error:
-            self.lift_patches()
+            self.verbs.lift_patches()
             return self.keep(self.failure(error))
         return None

@@ -69,6 +69,7 @@ def problem_declared(problem: Problem) -> dict[str, Any]:
         "name": problem.name,
         "about": (problem.inputs.__doc__ or "a problem in Python").strip().partition("\n")[0],
         "params": [one.declared() for one in problem.parameters],
+        "has_trial": problem.own_trial is not None,
         "suites": {name: problem.suite(name) for name in problem.suites},
     }
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..api.declarations import Problem, tolerance_of
+from ..api.declarations import Problem, Variant, tolerance_of
 from ..errors import MachineError, UsageError, users_traceback
 from ..formats.model_files import solutions_among
 from ..formats.solutions import solution_name
@@ -44,7 +44,7 @@ class Loaded:
         # By a key, since `assay ab` has two of one name. Each with its file.
         self.problems: dict[str, tuple[Problem, str]] = {}
         self.old_files: set[str] = set()
-        self.with_baseline: set[str] = set()
+        self.baselines: dict[str, Variant] = {}  # by problem
         self.tolerance: tuple[float, float] | None = None
         self.has_gpu = False
         self.reference_side = ""  # "cpu" or "gpu", where that is forced
@@ -84,9 +84,9 @@ class Loaded:
 
     def add_baseline(self, script: Script, problem: Any) -> None:
         """It is the first variant, whichever of the problem's files comes first."""
-        if problem.name not in self.with_baseline:
-            self.with_baseline.add(problem.name)
-            script.variants.append(problem.baseline(self.device))
+        if problem.name not in self.baselines:
+            self.baselines[problem.name] = problem.baseline(self.device)
+            script.variants.append(self.baselines[problem.name])
 
     def newest(self) -> list[Any]:
         return [one for key, (one, _) in self.problems.items() if key == self.key_of(one.name)]

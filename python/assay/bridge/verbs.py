@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ..api.declarations import Problem
+from ..api.declarations import Problem, Variant
 from ..api.judging import Verdict
 from ..api.parameters import Value
 from ..api.references import UnjudgedError
@@ -43,6 +43,7 @@ class Verbs(ProbeVerbs):
         self.numbers = itertools.count()
         self.tenants: dict[tuple[str, int], Any] = {}  # the solutions whose code has run here
         self.patches: Any = None  # theirs
+        self.tried: set[tuple[int, Workload]] = set()  # by a variant's id
 
     def fork(self) -> dict[str, int]:
         variants = (one for script in self.loaded.scripts.values() for one in script.variants)
@@ -164,12 +165,24 @@ class Verbs(ProbeVerbs):
         workload = self.workload_of(key, params)
         kind = BackwardLaunch if workload and workload.is_backward else Launch
         handle = next(self.numbers)
-        tenant = self.tenants.get((key[0], key[1]))
-        if tenant and workload and not for_probe:
-            tenant.stand_trial(workload, gpu)
-        namespace = tenant or script.namespace
+        namespace = self.tenants.get((key[0], key[1]), script.namespace)
+        if workload and workload.problem.own_trial and not for_probe:
+            self.stand_trial(variant, namespace, workload, gpu)
         self.launches[handle] = kind(variant, namespace, workload, params, arrays, gpu)
         return {"handle": handle}
+
+    def stand_trial(self, variant: Variant, namespace: Any, workload: Workload, gpu: int) -> None:
+        """Once. The baseline is the reference, which is slow, and has been checked in its way."""
+        is_baseline = variant is self.loaded.baselines.get(variant.problem)
+        if not is_baseline and (id(variant), workload) not in self.tried:
+            launches = importlib.import_module(".lone_launches", __package__)
+            launches.stand_trial(variant, namespace, workload, gpu, self.lift_patches)
+            self.tried.add((id(variant), workload))
+
+    def lift_patches(self) -> None:
+        """Wherever a solution's code may just have run."""
+        if self.patches:
+            self.patches.lift()
 
     def arrange(self, handle: int, manner: Manner) -> None:
         self.launches[handle].arrange(manner)

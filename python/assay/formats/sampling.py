@@ -16,11 +16,12 @@ from .token_laws import Law, misfit_of
 Inputs = Mapping[str, Tensor]
 
 FILTERS = ("top_k", "top_p")
-# Of each of the two trials. They stop at a count and never at a time, so that verdicts repeat.
+# Of each of the three trials. They stop at a count and never at a time, so that verdicts repeat.
 GPU_DRAWS, CPU_DRAWS, MOST_LAUNCHES = 4096, 512, 512
 # A peaked input has so many likely tokens, each this share of the one before, and a faint rest.
 LIKELY_TOKENS, DECAY, REST = 8, 0.55, 0.1
 PEAKED_INPUTS = 8
+LEVEL_TOKENS = 100  # where there is no top-k
 # Not one that a solution would choose: its draws must not follow those of the trial.
 SEED = 0x3C6EF372
 
@@ -48,10 +49,19 @@ def peaked_like(given: Inputs, rows: int, generator: torch.Generator) -> dict[st
         sums = sums / sums.gather(-1, top_k - 1)
     # Well inside the last token that it leaves.
     last = (1 + (top_k - 1) * uniform(rows, 1)).long().clamp(max=likely - 1)
-    ends = sums.gather(-1, last - 1), sums.gather(-1, last)
+    ends = sums.gather(-1, (last - 1).clamp(min=0)), sums.gather(-1, last)
     top_p = torch.lerp(*ends, 0.25 + uniform(rows, 1) / 2)
     made = {"probs": probs, "top_k": top_k[:, 0], "top_p": top_p[:, 0]}
     return {name: made[name].to(x.device, x.dtype) for name, x in given.items()}
+
+
+def level_like(given: Inputs, generator: torch.Generator) -> dict[str, Tensor]:
+    """Twice as many likely tokens as the given top-k leaves, so that the filter is what counts."""
+    probs = given["probs"]
+    noise = torch.rand(probs.shape, generator=generator, device=generator.device)
+    likely = 2 * given["top_k"][:, None] if "top_k" in given else LEVEL_TOKENS
+    weights = (1 + noise) * (noise.argsort(-1) < likely) + noise * (REST / probs.shape[-1])
+    return {**given, "probs": (weights / weights.sum(-1, keepdim=True)).to(probs.dtype)}
 
 
 class Weights(TorchFunctionMode):
@@ -108,7 +118,12 @@ class Sampling:
         draws = GPU_DRAWS if given["probs"].is_cuda else CPU_DRAWS
         launches = min(-(-draws // rows), MOST_LAUNCHES)
         peaked = [peaked_like(given, rows, generator) for _ in range(min(PEAKED_INPUTS, launches))]
-        for inputs, where in (([given], ""), (peaked, ", where a few tokens are likely")):
+        trials: dict[str, Sequence[Inputs]] = {
+            "": [given],
+            ", where a few tokens are likely": peaked,
+            ", where many tokens are likely": [level_like(given, generator)],
+        }
+        for where, inputs in trials.items():
             places, slack = [], 0.0
             for one in inputs:
                 drawn = [launch(one).values() for _ in range(-(-launches // len(inputs)))]
