@@ -1,9 +1,42 @@
-// The runs of sorted points that one sphere must test: one for each row of cells along x.
+// The runs of sorted points that a sphere must test: one for each row of cells along x.
 #pragma once
 
 #include "cell_sort.cuh"
+#include "rows.cuh"
 
 namespace assay::radius_search::grid {
+
+// Blocks of a search that must fit on a multiprocessor, to hide the latency of its loads.
+#if __CUDA_ARCH__ >= 800
+constexpr int kBusyBlocks = 10;
+#else
+constexpr int kBusyBlocks = 8;
+#endif
+
+// Negative if the offset is too long. Spelled out, so that every kernel rounds alike.
+__device__ inline int margin(float reach, float x, float y, float z) {
+  return __float_as_int(__fmaf_rn(-x, x, __fmaf_rn(-y, y, __fmaf_rn(-z, z, reach))));
+}
+// A ball is a centre, and then the radius squared.
+__device__ inline int margin(float4 ball, float x, float y, float z) {
+  return margin(ball.w, x - ball.x, y - ball.y, z - ball.z);
+}
+__device__ inline float4 ball_of(const Query& query) {
+  return {query.sphere.x, query.sphere.y, query.sphere.z, query.reach};
+}
+
+// No point that is further away has a margin, however that rounds or underflows. So a row does not
+// depend on which other cells are searched as well, and it is filled as long as it was counted.
+__device__ inline float furthest_within(float radius) {
+  return __fmaf_ru(radius, 1 + 0x1p-20F, fminf(radius, 0x1p-70F));
+}
+
+// The query in this slot of the cells' order.
+__device__ inline Query sorted_query(const SortedCloud& cloud, int slot) {
+  const float4 centre = cloud.items[cloud.survey->apart != 0 ? cloud.count + slot : slot];
+  const float radius = cloud.spheres[cloud.survey->unequal != 0 ? index_of(centre) : 0].r;
+  return {{centre.x, centre.y, centre.z, radius}, index_of(centre)};
+}
 
 struct Run {
   __device__ bool empty() const { return begin >= end; }
@@ -12,109 +45,60 @@ struct Run {
   int end = 0;
 };
 
-// A sphere's span along one axis, and where in it the centre is.
-struct Reach : Axis::Span {
-  Reach() = default;
-  __device__ Reach(const Axis& axis, float at, float radius)
-      : Span(axis.span(at, radius)),
-        size(axis.size),
-        centre(axis.in_cells(at) - static_cast<float>(axis.lowest(at, radius))) {}
-
-  __device__ int wrapped(int n) const { return start + n - (start + n < size ? 0 : size); }
-  // In cells, from the centre to the n-th. Once around, a nearer cell may share that one.
-  __device__ float gap(int n) const {
-    return cells == size ? 0 : fmaxf(fabsf(static_cast<float>(n) + 0.5F - centre) - 0.5F, 0);
+// The cells that a search must read.
+struct Footprint {
+  // Of all spheres of up to that radius whose centres lie in the box.
+  __device__ Footprint(const Cells& cells, float3 low, float3 high, float radius)
+      : x(cells.x.span(low.x, high.x, furthest_within(radius))),
+        y(cells.y.span(low.y, high.y, furthest_within(radius))),
+        z(cells.z.span(low.z, high.z, furthest_within(radius))) {
+    if (y.cells == 0 || z.cells == 0) x.cells = 0;
+  }
+  __device__ Footprint(const Cells& cells, const Query& query, bool is_refused)
+      : Footprint(cells, {query.sphere.x, query.sphere.y, query.sphere.z},
+                  {query.sphere.x, query.sphere.y, query.sphere.z}, query.sphere.r) {
+    if (query.row < 0 || is_refused) x.cells = 0;
   }
 
-  int size;      // the axis's
-  float centre;  // in cells, from the start
+  __device__ bool empty() const { return x.cells == 0; }
+
+  Axis::Span x;
+  Axis::Span y;
+  Axis::Span z;
 };
 
-// Where radii differ, each run is cut to the sphere's chord in its row; for equal ones that costs
-// more than it saves. Where the cells wrap around along x, all rows come again for the rest.
-class CellRuns {
- public:
-  __device__ CellRuns(const SortedCloud& cloud, const Sphere& sphere, bool wanted)
-      : starts_(cloud.starts) {
-    const Cells cells = cloud.survey->cells;
-    x_ = Reach(cells.x, sphere.x, sphere.r);
-    y_ = Reach(cells.y, sphere.y, sphere.r);
-    z_ = Reach(cells.z, sphere.z, sphere.r);
-    if (!wanted || y_.cells == 0 || z_.cells == 0) x_.cells = 0;
-    if (cloud.survey->unequal == 0 || x_.cells == x_.size) return;
-    // Wider by all that coordinates and distances may round or underflow.
-    const float rounding = 0x1p-20F * (fabsf(sphere.x) + fabsf(sphere.y) + fabsf(sphere.z));
-    const float radius = (sphere.r * (1 + kSlack) + rounding + 0x1p-60F) * cells.y.scale + kSlack;
-    reach_ = fminf(radius * radius, kBoundless);
-    finer_ = __fdividef(cells.x.scale, cells.y.scale);
-  }
+// The run of the cells from `from` up to `to` along x. y and z may have gone once around.
+__device__ inline Run run_in_row(const int* starts, const Cells& cells, int from, int to, int y,
+                                 int z) {
+  const auto wrapped = [](unsigned cell, unsigned size) {
+    return static_cast<int>(min(cell, cell - size));
+  };
+  const int row = cells.row_start(wrapped(y, cells.y.size), wrapped(z, cells.z.size));
+  return {__ldg(starts + (row + from)), __ldg(starts + (row + to))};
+}
 
-  // Quicker than `next`, where lanes need not keep in step. Without kCut, no run is cut.
-  template <bool kCut, class Visit>
-  __device__ void for_each(Visit visit) {
+// Where the cells wrap around along x, all rows come again for the rest.
+template <class Visit>
+__device__ void for_each_run(const int* starts, const Cells& cells, const Footprint& footprint,
+                             Visit visit) {
+  const auto& [x, y, z] = footprint;
 #pragma unroll 1
-    for (; !done(); wrap_around()) {
+  for (int from = x.start, end = x.start + x.cells; from < end; from = 0, end -= cells.x.size) {
 #pragma unroll 1
-      for (int k = 0; k < z_.cells; ++k) {
+    for (int k = z.start; k < z.start + z.cells; ++k) {
 #pragma unroll 1
-        for (int j = 0; j < y_.cells; ++j) visit(at<kCut>(j, k));
-      }
+      for (int j = y.start; j < y.start + y.cells; ++j)
+        visit(run_in_row(starts, cells, from, min(end, cells.x.size), j, k));
     }
   }
+}
 
-  __device__ bool done() const { return first_ >= x_.cells; }
-
-  __device__ Run next() {
-    const Run run = at(j_, k_);
-    if (++j_ < y_.cells) return run;
-    j_ = 0;
-    if (++k_ < z_.cells) return run;
-    k_ = 0;
-    wrap_around();
-    return run;
-  }
-
-  // The one through the sphere's centre, or near it.
-  __device__ Run middle() const {
-    const auto row = [](const Reach& span) {
-      return min(max(static_cast<int>(span.centre), 0), span.cells - 1);
-    };
-    return at(row(y_), row(z_));
-  }
-
- private:
-  static constexpr float kSlack = 0x1p-10F;
-  static constexpr float kBoundless = 1e30F;
-
-  __device__ void wrap_around() {
-    first_ = x_.size - x_.start;
-    x_.start -= x_.size;
-  }
-
-  template <bool kCut = true>
-  __device__ Run at(int j, int k) const {
-    int from = first_;
-    int to = min(x_.cells, x_.size - x_.start) - 1;
-    if (kCut && reach_ > 0) {
-      const float left = reach_ - y_.gap(j) * y_.gap(j) - z_.gap(k) * z_.gap(k);
-      const float chord = finer_ * left * rsqrtf(left);
-      from = max(__float2int_rd(x_.centre - chord), from);
-      to = min(__float2int_rd(x_.centre + chord), to);
-      if (left < kSlack * kSlack / 2 || from > to) return {};
-    }
-    const int row = (z_.wrapped(k) * y_.size + y_.wrapped(j)) * x_.size + x_.start;
-    return {__ldg(starts_ + (row + from)), __ldg(starts_ + (row + to + 1))};
-  }
-
-  const int* starts_;
-  Reach x_;
-  Reach y_;
-  Reach z_;
-  float reach_ = 0;  // the radius in cells, squared; 0 if runs are not cut
-  float finer_ = 0;  // cells along x to one along y
-  int first_ = 0;    // cell of the span along x, in this round
-  int j_ = 0;
-  int k_ = 0;
-};
+__device__ inline Run middle_run(const int* starts, const Cells& cells,
+                                 const Footprint& footprint) {
+  if (footprint.empty()) return {};
+  const auto& [x, y, z] = footprint;
+  return run_in_row(starts, cells, x.start, min(x.start + x.cells, cells.x.size),
+                    y.start + y.cells / 2, z.start + z.cells / 2);
+}
 
 }  // namespace assay::radius_search::grid

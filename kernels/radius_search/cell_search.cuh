@@ -1,145 +1,109 @@
-// The query of `grid`: each thread tests its own runs of points, or a warp shares them.
+// The query of `grid` for equal radii: each thread tests its own runs, or a team shares its points.
 #pragma once
 
-#include <climits>
+#include <algorithm>
 
-#include "cell_runs.cuh"
 #include "stashed_rows.cuh"
-#include "warp_writer.cuh"
+#include "team_writer.cuh"
 
 namespace assay::radius_search::grid {
 
-__device__ inline int warp_min(int value) {
-#if __CUDA_ARCH__ >= 800
-  return __reduce_min_sync(kAllLanes, value);
-#else
-  for (int offset = kWarpSize / 2; offset > 0; offset /= 2)
-    value = min(value, __shfl_xor_sync(kAllLanes, value, offset));
-  return value;
-#endif
-}
-
-// The bits below `count`, which may be out of range either way.
-__device__ inline unsigned bits_below(int count) { return __funnelshift_lc(~0U, 0, max(count, 0)); }
-
-// Negative if the point is outside. Spelled out, so that every kernel rounds alike.
-__device__ inline int margin(const Query& query, float x, float y, float z) {
-  x -= query.sphere.x, y -= query.sphere.y, z -= query.sphere.z;
-  return __float_as_int(__fmaf_rn(-x, x, __fmaf_rn(-y, y, __fmaf_rn(-z, z, query.reach))));
-}
-
 struct CellTuning {
-  using RowWriter = WarpWriter;
+  using RowWriter = TeamWriter;
   static constexpr int kFillingBlocks = 8;
-#if __CUDA_ARCH__ >= 800
-  static constexpr int kCountingBlocks = 10;
-#else
-  static constexpr int kCountingBlocks = 8;
-#endif
+  static constexpr int kCountingBlocks = std::min(kBusyBlocks, 9);  // no more have shared memory
 };
 
 struct CellSearch : SortedCloud {
-  static constexpr int kAtOnce = kSpareItems + 1;  // loads in flight for each query
-  static constexpr int kLongRun = 40;              // points
+  static constexpr int kAtOnce = 4;     // loads in flight for each query
+  static constexpr int kLongRun = 20;   // points
+  static constexpr int kMostTeams = 2;  // in a warp that counts together
 
-  __device__ Query query(int slot) const {
-    const bool unequal = survey->unequal != 0;
-    const bool grouped = unequal && queries >= kLeastForGroups;
-    const float4 centre = items[survey->apart != 0 || grouped ? count + slot : slot];
-    const float radius =
-        grouped ? radii_of(*this)[slot] : spheres[unequal ? index_of(centre) : 0].r;
-    return {{centre.x, centre.y, centre.z, radius}, index_of(centre)};
+  __device__ Query query(int slot) const { return sorted_query(*this, slot); }
+
+  __device__ void run(const Query& own, Stasher& stasher) const {
+    const Cells cells = survey->cells;
+    const Footprint footprint(cells, own, survey->refusal != 0);
+    const bool is_dense = survey->dense != 0;
+    int batches = 0;
+    if (is_dense && is_long_and_shared(middle_run(starts, cells, footprint), own)) {
+      for_each_team(*this, own,
+                    [&](unsigned team) { count_together(own, team, stasher, batches); });
+    } else {
+      for_each_run(starts, cells, footprint, [&](Run run) {
+#pragma unroll 1
+        for (; !run.empty(); run.begin += kAtOnce) test_first(run, own, stasher);
+      });
+    }
+    if (is_dense) trails.lengths[Trails::own()] = batches <= trails.capacity ? batches : 0;
   }
 
-  template <class Sink>
-  __device__ void run(const Query& own, Sink& sink) const {
-    CellRuns runs(*this, own.sphere, own.row >= 0 && survey->refusal == 0);
-    if (survey->dense != 0 && are_long_and_shared(runs)) {
-      search_together(runs, own, sink);
+  __device__ void run(const Query& own, TeamWriter& writer) const {
+    const int batches = survey->dense != 0 ? trails.lengths[Trails::own()] : 0;
+    if (batches > 0) {
+      writer.replay(trails.own_batches(), batches, own.row >= 0);
     } else {
-      search_alone(runs, own, sink);
+      for_each_team(*this, own, [&](unsigned team) { writer.search(*this, own, team); });
     }
   }
 
-  __device__ static bool are_long_and_shared(const CellRuns& runs) {
-    const Run own = runs.done() ? Run{} : runs.middle();
-    const int longest = -warp_min(own.begin - own.end);
-    const int begin = warp_min(own.empty() ? INT_MAX : own.begin);
-    const int end = -warp_min(-own.end);
-    return longest >= kLongRun && (end - begin) / 3 < longest;
+  __device__ bool is_long_and_shared(Run run, const Query& own) const {
+    if (!any_lane(run.end - run.begin >= kLongRun)) return false;
+    int teams = 0;
+    for_each_team(*this, own, [&](unsigned /*team*/) { ++teams; });
+    return teams <= kMostTeams;
   }
 
-  // The warp stages the first 32 points that any lane still needs, and every lane tests them all.
-  // A broadcast from shared memory is much cheaper than a load for each lane.
-  template <class Sink>
-  __device__ void search_together(CellRuns& runs, const Query& own, Sink& sink) const {
+  // Every lane tests every point. A broadcast from shared memory is much cheaper than a load for
+  // each lane. `noted` counts the batches of the warp's trail.
+  __device__ void count_together(const Query& own, unsigned team, Stasher& stasher,
+                                 int& noted) const {
     constexpr int kVectors = kWarpSize / 4;
-    __shared__ float4 stages[kSearchThreads / kWarpSize][4][kVectors];
-    auto& [xs, ys, zs, indices] = stages[threadIdx.x / kWarpSize];
-    const int lane = threadIdx.x % kWarpSize;
-    for (Run run;;) {
-      while (run.empty() && !runs.done()) run = runs.next();
-      const int first = warp_min(run.empty() ? INT_MAX : run.begin);
-      if (first == INT_MAX) return;
-      const float4 point = __ldg(items + min(first + lane, count - 1));
-      __syncwarp();  // or a lane would overwrite points that another still tests
-      (&xs->x)[lane] = point.x, (&ys->x)[lane] = point.y, (&zs->x)[lane] = point.z;
-      (&indices->x)[lane] = point.w;
-      __syncwarp();  // or a lane would test points that are not there yet
-
+    __shared__ float4 batches[kSearchWarps][4][kVectors];
+    float4(&batch)[4][kVectors] = batches[warp_index()];
+    const auto put = [&](int slot, float4 point) {
+      (&batch[0]->x)[slot] = point.x, (&batch[1]->x)[slot] = point.y;
+      (&batch[2]->x)[slot] = point.z, (&batch[3]->x)[slot] = point.w;
+    };
+    const float4 ball = ball_of(own);
+    Batch* const trail = trails.own_batches();
+    for_each_batch<kWarpSize>(*this, own, team, put, [&](int held) {
       unsigned outside = 0;  // the margins' signs, shifted in from the last point to the first
 #pragma unroll
       for (int i = kVectors - 1; i >= 0; --i) {
-        const float4 x = xs[i];
-        const float4 y = ys[i];
-        const float4 z = zs[i];
-        outside = __funnelshift_l(margin(own, x.w, y.w, z.w), outside, 1);
-        outside = __funnelshift_l(margin(own, x.z, y.z, z.z), outside, 1);
-        outside = __funnelshift_l(margin(own, x.y, y.y, z.y), outside, 1);
-        outside = __funnelshift_l(margin(own, x.x, y.x, z.x), outside, 1);
+        const float4 x = batch[0][i];
+        const float4 y = batch[1][i];
+        const float4 z = batch[2][i];
+        outside = __funnelshift_l(margin(ball, x.w, y.w, z.w), outside, 1);
+        outside = __funnelshift_l(margin(ball, x.z, y.z, z.z), outside, 1);
+        outside = __funnelshift_l(margin(ball, x.y, y.y, z.y), outside, 1);
+        outside = __funnelshift_l(margin(ball, x.x, y.x, z.x), outside, 1);
       }
-      const unsigned in_run = bits_below(run.end - first) & ~bits_below(run.begin - first);
-      sink.add_staged(indices, in_run & ~outside);
-      run.begin = max(run.begin, first + kWarpSize);
-    }
+      const unsigned inside = is_among(team) ? bits_below(held) & ~outside : 0;
+      stasher.add_staged(batch[3], inside);
+      if (noted < trails.capacity) {
+        __stcs(trail[noted].indices + lane_index(), (&batch[3]->x)[lane_index()]);
+        __stcs(trail[noted].inside + lane_index(), inside);
+      }
+      ++noted;
+    });
   }
 
-  __device__ void search_alone(CellRuns& runs, const Query& own, Stasher& stasher) const {
-    const auto search = [&](Run run) {
-#pragma unroll 1
-      for (; !run.empty(); run.begin += kAtOnce) test_first<true>(run, own, stasher);
-    };
-    if (survey->unequal != 0) {
-      runs.for_each<true>(search);
-    } else {
-      runs.for_each<false>(search);
-    }
-  }
-
-  // The lanes keep in step, since they store their indices together.
-  __device__ void search_alone(CellRuns& runs, const Query& own, WarpWriter& writer) const {
-    for (Run run;; run.begin += kAtOnce) {
-      if (run.empty() && !runs.done()) run = runs.next();
-      if (!any_lane(!run.empty() || !runs.done())) return;
-      if (!run.empty()) test_first<false>(run, own, writer);
-      writer.settle();
-    }
-  }
-
-  // Of a run that is not empty. With kSparing it loads nothing past the end, which takes registers.
-  template <bool kSparing, class Sink>
-  __device__ void test_first(Run run, const Query& own, Sink& sink) const {
+  // Of a run that is not empty.
+  __device__ void test_first(Run run, const Query& own, Stasher& stasher) const {
     float4 found[kAtOnce];
 #pragma unroll
     for (int k = 0; k < kAtOnce; ++k) {
-      if (!kSparing || k == 0 || run.begin + k < run.end) found[k] = __ldg(items + run.begin + k);
+      if (k == 0 || run.begin + k < run.end) found[k] = __ldg(items + run.begin + k);
     }
 #pragma unroll
     for (int k = 0; k < kAtOnce; ++k) {
-      const bool inside = margin(own, found[k].x, found[k].y, found[k].z) >= 0;
-      if (inside && run.begin + k < run.end) sink.add(index_of(found[k]));
+      const bool inside = margin(ball_of(own), found[k].x, found[k].y, found[k].z) >= 0;
+      if (inside && run.begin + k < run.end) stasher.add(index_of(found[k]));
     }
   }
+
+  Trails trails;
 };
 
 }  // namespace assay::radius_search::grid

@@ -13,7 +13,7 @@ constexpr int kThreads = 256;
 constexpr unsigned kSurveyBlocks = 512;
 constexpr int kManyInACell = 16;
 constexpr int kMostInACell = 1 << 15;
-constexpr float kWidestRadius = 16;  // in cells
+constexpr float kWidestRadius = 16;  // over the typical one
 
 // Counting and placing jump about in the table and the items. Once those outgrow the L2, it pays to
 // sort into slabs of neighbouring cells first.
@@ -43,13 +43,16 @@ __device__ void choose_cells(Survey& survey, int table_size) {
       radius_count > 0 ? 1.01F * exp2f(__ldcg(&survey.log_radii) / radius_count) : 0;
   const float side = fminf(fmaxf(fmaxf(typical, furthest * 0x1p-40F), 1e-30F), 1e30F);
   const int entries = __ldcg(&survey.apart) != 0 ? table_size : 2 * table_size;
-  survey.cells = Cells(box, radius_count > 0 ? side : fmaxf(furthest * 0x1p-20F, side), entries);
+  // A run costs as much as several points, and wide spheres have many. So they get wider cells.
+  const float for_radii = fminf(fmaxf(0.7F * largest, side), 1.5F * side);
+  survey.cells =
+      Cells(box, radius_count > 0 ? for_radii : fmaxf(furthest * 0x1p-20F, side), entries);
   if (fminf(largest, 1e30F) > kWidestRadius * side) {
     survey.refusal = static_cast<int>(Refusal::kTooWide);
   }
 }
 
-__global__ void __launch_bounds__(kThreads) take_survey(SortedCloud cloud) {
+__global__ void __launch_bounds__(kThreads) take_survey(SortedCloud cloud, int* any_unequal) {
   using Reduce = cub::BlockReduce<RadiusTally, kThreads>;
   __shared__ Reduce::TempStorage storage;
   Box box;
@@ -81,7 +84,9 @@ __global__ void __launch_bounds__(kThreads) take_survey(SortedCloud cloud) {
   atomicAdd(&survey.radius_count, radii.count);
   atomicMax(&survey.largest, __float_as_int(radii.largest));
   __threadfence();  // or the last block could see this one arrive, and miss what it found
-  if (atomicAdd(&survey.arrived, 1) == gridDim.x - 1) choose_cells(survey, cloud.table_size);
+  if (atomicAdd(&survey.arrived, 1) != gridDim.x - 1) return;
+  *any_unequal = __ldcg(&survey.unequal);
+  choose_cells(survey, cloud.table_size);
 }
 
 __device__ int count_items(const SortedCloud& cloud) {
@@ -148,7 +153,6 @@ __global__ void sort_by_cell(SortedCloud cloud, const float4* by_slab, int* rank
     if (by_slab == nullptr) cloud.items[i] = item;
   };
   const int i = blockIdx.x * kThreads + threadIdx.x;
-  if (kPlace && i < kSpareItems) (cloud.items + count_items(cloud))[i] = {};
   if (i < cloud.count) take(i, 0);
   if (i < cloud.queries && cloud.survey->apart != 0) take(cloud.count + i, cloud.table_size);
 }
@@ -168,8 +172,7 @@ CellSorter::CellSorter(const Aos& p, Bind& bind)
       scanner_(entries_for(cloud_.table_size), bind) {
   cloud_.starts = bind.scratch<int>(cleared_for(cloud_.table_size));
   cloud_.survey = reinterpret_cast<Survey*>(cloud_.starts + entries_for(cloud_.table_size));
-  const std::int64_t for_radii = p.queries >= kLeastForGroups ? ceil_div(p.queries, 4) : 0;
-  cloud_.items = bind.scratch<float4>(std::int64_t{p.count} + p.queries + kSpareItems + for_radii);
+  cloud_.items = bind.scratch<float4>(std::int64_t{p.count} + p.queries);
   if (std::max(p.count, p.queries) < kLeastForSlabs) return;
 
   int shift = 0;
@@ -180,11 +183,15 @@ CellSorter::CellSorter(const Aos& p, Bind& bind)
             Scanner<int>(entries, bind)};
 }
 
-void CellSorter::enqueue(Stream stream) const {
+void CellSorter::enqueue_survey(int* unequal, Stream stream) const {
   const unsigned blocks = blocks_for(std::max(cloud_.count, cloud_.queries), kThreads);
   ASSAY_CUDA(
       cudaMemsetAsync(cloud_.starts, 0, cleared_for(cloud_.table_size) * sizeof(int), stream));
-  take_survey<<<std::min(blocks, kSurveyBlocks), kThreads, 0, stream>>>(cloud_);
+  take_survey<<<std::min(blocks, kSurveyBlocks), kThreads, 0, stream>>>(cloud_, unequal);
+}
+
+void CellSorter::enqueue_sort(Stream stream) const {
+  const unsigned blocks = blocks_for(std::max(cloud_.count, cloud_.queries), kThreads);
   if (slabs_) {
     const auto& [shift, slab_blocks, starts, items, scanner] = *slabs_;
     sort_by_slab<false><<<slab_blocks, kThreads, 0, stream>>>(cloud_, shift, starts, items);

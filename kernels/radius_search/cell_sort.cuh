@@ -9,9 +9,6 @@
 
 namespace assay::radius_search::grid {
 
-// After the last item, so that a search may read a few at once without a test.
-constexpr int kSpareItems = 3;
-
 enum class Refusal : std::uint8_t { kNone, kTooWide, kTooCrowded };
 
 // All zero bytes at the start of a launch.
@@ -42,22 +39,12 @@ struct SortedCloud {
   float4* items;  // in the order of their cells
 };
 
-// Until the queries fill the GPU, a launch lasts as long as its widest sphere in any order.
-constexpr int kLeastForGroups = 1 << 18;
-
-// After the sort. From that many queries on, unless all radii are equal, it puts the queries behind
-// the points in groups by radius. Their table then no longer holds.
-void enqueue_radius_groups(const SortedCloud& cloud, Stream stream);
-
-// Those of the grouped queries. They follow the items.
-__device__ inline float* radii_of(const SortedCloud& cloud) {
-  return &(cloud.items + cloud.count + cloud.queries + kSpareItems)->x;
-}
-
 class CellSorter {
  public:
   CellSorter(const Aos& p, Bind& bind);
-  void enqueue(Stream stream) const;
+  // `unequal` gets a copy of that field, and may be the host's.
+  void enqueue_survey(int* unequal, Stream stream) const;
+  void enqueue_sort(Stream stream) const;  // after the survey
   const SortedCloud& cloud() const { return cloud_; }
 
  private:

@@ -28,9 +28,9 @@ struct Axis {
   __device__ int lowest(float centre, float radius) const {
     return max(cell_at(__fsub_rd(centre, radius)), first);
   }
-  __device__ Span span(float centre, float radius) const {
-    const int low = lowest(centre, radius);
-    const int high = min(cell_at(__fadd_ru(centre, radius)), last);
+  __device__ Span span(float from, float to, float radius) const {
+    const int low = lowest(from, radius);
+    const int high = min(cell_at(__fadd_ru(to, radius)), last);
     return {wrap(low), min(max(high - low + 1, 0), size)};
   }
 

@@ -60,6 +60,14 @@ void merge_sort(void* storage, std::size_t& bytes, float4* points, int count, St
   ASSAY_CUDA(cub::DeviceMergeSort::SortKeys(storage, bytes, points, count, MortonLess{}, stream));
 }
 
+// So that the driver need not stage a copy to it. It lasts as long as the process.
+template <class T>
+T* pinned() {
+  thread_local T* place = nullptr;
+  if (place == nullptr) ASSAY_CUDA(cudaHostAlloc(&place, sizeof(T), cudaHostAllocPortable));
+  return place;
+}
+
 }  // namespace
 
 template <class Sum>
@@ -106,12 +114,23 @@ void Sorter::by_exact_morton_order(float4* points, Stream stream) const {
 
 template <class T>
 T read_back(const T* value, Stream stream) {
-  // Pinned, so that the driver need not stage the copy. It lasts as long as the process.
-  thread_local T* copy = nullptr;
-  if (copy == nullptr) ASSAY_CUDA(cudaHostAlloc(&copy, sizeof(T), cudaHostAllocPortable));
-  ASSAY_CUDA(cudaMemcpyAsync(copy, value, sizeof(T), cudaMemcpyDeviceToHost, stream));
+  ASSAY_CUDA(cudaMemcpyAsync(pinned<T>(), value, sizeof(T), cudaMemcpyDeviceToHost, stream));
   ASSAY_CUDA(cudaStreamSynchronize(stream));
-  return *copy;
+  return *pinned<T>();
+}
+
+int* empty_mailbox() {
+  *pinned<int>() = -1;
+  return pinned<int>();
+}
+
+int await_mail(Stream stream) {
+  const volatile int& mail = *pinned<int>();
+  // The stream is asked too, since a kernel that has failed sends nothing.
+  cudaError_t status = cudaErrorNotReady;
+  while (mail < 0 && status == cudaErrorNotReady) status = cudaStreamQuery(stream);
+  if (status != cudaErrorNotReady) ASSAY_CUDA(status);
+  return mail;
 }
 
 template class Scanner<int>;

@@ -62,4 +62,9 @@ class Sorter {
 template <class T>
 T read_back(const T* value, Stream stream);
 
+// A number from a kernel, which the host can read while later kernels keep the GPU busy. A copy in
+// between would hold them up for microseconds. Each thread has one such mailbox.
+int* empty_mailbox();           // for the kernel to write, with a number that is not negative
+int await_mail(Stream stream);  // in which that kernel is
+
 }  // namespace assay::radius_search

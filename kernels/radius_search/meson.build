@@ -5,7 +5,6 @@ if with_cuda
     'bvh.cu',
     'bvh_sorted.cu',
     'cell_sort.cu',
-    'radius_groups.cu',
     'grid.cu',
     'brute.cu',
     'brute_tiled.cu',

@@ -12,6 +12,7 @@
 namespace assay::radius_search {
 
 constexpr int kSearchThreads = 128;
+constexpr int kSearchWarps = kSearchThreads / kWarpSize;
 
 // Spelled out, so that every kernel rounds alike: a row must be as long as it was counted.
 __device__ inline float squared_length(float x, float y, float z) {

@@ -153,9 +153,10 @@ class StashedRows {
   StashedRows(const Task& task, Bind& bind)
       : task_(task),
         blocks_(blocks_for(task.queries, kSearchThreads)),
-        tally_{task.queries, bind.scratch<int>(task.queries + 1),
-               bind.scratch<std::int32_t>(std::int64_t{task.queries} * Stasher::kCapacity),
-               bind.scratch<unsigned>(std::int64_t{blocks_} * kSearchThreads / kWarpSize)},
+        tally_{
+            task.queries, bind.scratch<int>(task.queries + 1),
+            bind.scratch<std::int32_t>(std::int64_t{blocks_} * kSearchThreads * Stasher::kCapacity),
+            bind.scratch<unsigned>(std::int64_t{blocks_} * kSearchThreads / kWarpSize)},
         scanner_(task.queries + 1, bind) {
     if (task.queries >= RowLengths::kLeastForBytes)
       tally_.count_bytes = bind.scratch<std::uint8_t>(task.queries + 1);
@@ -164,11 +165,18 @@ class StashedRows {
   // Returns the number of results.
   template <class Search, class Tuning = PlainTuning>
   std::int64_t write(const Search& search, Stream stream, Tuning /*tuning*/ = {}) const {
-    count_and_stash<Search, Tuning><<<blocks_, kSearchThreads, 0, stream>>>(search, tally_);
+    return write_by(count_and_stash<Search, Tuning>, fill_from_stash<Search, Tuning>, search,
+                    stream);
+  }
+
+  // The same, by kernels that use the stash in a way of their own.
+  template <class Count, class Fill, class Search>
+  std::int64_t write_by(Count count, Fill fill, const Search& search, Stream stream) const {
+    count<<<blocks_, kSearchThreads, 0, stream>>>(search, tally_);
     scanner_.enqueue(tally_.lengths(), task_.offsets, stream);
     const std::int64_t total = read_back(task_.offsets + task_.queries, stream);
-    fill_from_stash<Search, Tuning><<<blocks_, kSearchThreads, 0, stream>>>(
-        search, tally_, task_.offsets, task_.indices(total));
+    fill<<<blocks_, kSearchThreads, 0, stream>>>(search, tally_, task_.offsets,
+                                                 task_.indices(total));
     return total;
   }
 

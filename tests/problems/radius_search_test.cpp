@@ -102,7 +102,7 @@ TEST(RadiusGrid, IsRightWhereItSortsIntoSlabsFirst) {
   }
 }
 
-TEST(RadiusGrid, IsRightWhereItGroupsQueriesByRadius) {
+TEST(RadiusGrid, IsRightOnManyUnequalRadii) {
   ASSAY_NEEDS_GPU();
   const RegisteredVariant& grid = variant_with(find_problem("radius_search"), {"grid"});
   for (const char* settings :
@@ -110,6 +110,31 @@ TEST(RadiusGrid, IsRightWhereItGroupsQueriesByRadius) {
         "count=4099 queries=270001 cloud=shell"}) {
     EXPECT_TRUE(passes(grid, workload_of("radius_search", std::string(settings) + " radii=mixed")))
         << settings;
+  }
+}
+
+// A warp's trail holds 1,536 points, and past 2^21 queries there is none.
+TEST(RadiusGrid, IsRightOnLongRowsWithAndWithoutATrail) {
+  ASSAY_NEEDS_GPU();
+  const RegisteredVariant& grid = variant_with(find_problem("radius_search"), {"grid"});
+  for (const char* settings : {"count=50021 cloud=clustered neighbors=20", "count=1535 cloud=equal",
+                               "count=1536 cloud=equal", "count=1537 cloud=equal",
+                               "count=33 queries=2097153 cloud=equal"}) {
+    EXPECT_TRUE(passes(grid, workload_of("radius_search", settings))) << settings;
+  }
+}
+
+// Squares that underflow let in points beyond the radius, and the count and the fill must agree on
+// them.
+TEST(RadiusGrid, FillsRowsAsItCountedThemWhereSquaresUnderflow) {
+  ASSAY_NEEDS_GPU();
+  for (const char* radii : {"equal", "mixed"}) {
+    Workload workload =
+        workload_of("radius_search", std::string("count=1031 neighbors=113 radii=") + radii);
+    for (const char* name : {"points", "spheres"}) {
+      for (float& value : workload.input<float>(name)) value *= 1e-23F;
+    }
+    EXPECT_TRUE(passes(variant_with(*workload.problem, {"grid"}), workload)) << radii;
   }
 }
 

@@ -1,0 +1,70 @@
+// In a dense cloud a warp's queries lie close together, and need much the same points.
+//
+// Such lanes form a team. The warp reads the cells around the team's box once, and drops each point
+// that is out of reach of the whole box. The rest it tests in batches.
+#pragma once
+
+#include "cell_runs.cuh"
+#include "warp_work.cuh"
+
+namespace assay::radius_search::grid {
+
+// The whole warp calls it. A team is the first lane that is left, and those that are near it.
+template <class Visit>
+__device__ void for_each_team(const SortedCloud& cloud, const Query& own, Visit visit) {
+  constexpr float kAlong = 8;  // cells; queries follow each other along x
+  constexpr float kAcross = 1.5F;
+  for (unsigned left = lanes_where(own.row >= 0); left != 0;) {
+    const auto within = [&](float cells, float coordinate) {
+      const float first = __shfl_sync(kAllLanes, coordinate, __ffs(static_cast<int>(left)) - 1);
+      return lanes_where(fabsf(coordinate - first) * cloud.survey->cells.y.scale <= cells);
+    };
+    const unsigned team = left & within(kAlong, own.sphere.x) & within(kAcross, own.sphere.y) &
+                          within(kAcross, own.sphere.z);
+    left &= ~team;
+    visit(team);
+  }
+}
+
+// The whole warp calls it. Each point that the team may need goes to put(slot, point), in one lane.
+// test(count) follows when the kBatch slots are full, and at the end.
+template <int kBatch, class Put, class Test>
+__device__ void for_each_batch(const SortedCloud& cloud, const Query& own, unsigned team, Put put,
+                               Test test) {
+  const auto most = [&](float value) { return warp_max(is_among(team) ? value : -INFINITY); };
+  const Sphere& sphere = own.sphere;
+  const float3 low{-most(-sphere.x), -most(-sphere.y), -most(-sphere.z)};
+  const float3 high{most(sphere.x), most(sphere.y), most(sphere.z)};
+  const float radius = most(sphere.r);
+  const float reach = squared_length(0, 0, radius);
+  const auto gap = [](float at, float from, float to) { return at - fminf(fmaxf(at, from), to); };
+
+  int used = 0;
+  const Cells cells = cloud.survey->cells;
+  for_each_run(cloud.starts, cells, {cells, low, high, radius}, [&](Run run) {
+#pragma unroll 1
+    for (; !run.empty(); run.begin += kWarpSize) {
+      const int at = run.begin + lane_index();
+      const float4 point = __ldg(cloud.items + min(at, run.end - 1));
+      // Rounding keeps the order of numbers, so no sphere of the team has more of a margin.
+      const bool is_near = margin(reach, gap(point.x, low.x, high.x), gap(point.y, low.y, high.y),
+                                  gap(point.z, low.z, high.z)) >= 0 &&
+                           at < run.end;
+      const unsigned near = lanes_where(is_near);
+      const int slot = used + count_so_far(near) - 1;
+      if (is_near && slot < kBatch) put(slot, point);
+      used += __popc(near);
+      if (used < kBatch) continue;
+      __syncwarp();  // or a lane would test points that are not there yet
+      test(kBatch);
+      __syncwarp();  // or a lane would overwrite points that another still tests
+      used -= kBatch;
+      if (is_near && slot >= kBatch) put(slot - kBatch, point);
+    }
+  });
+  __syncwarp();  // likewise
+  if (used > 0) test(used);
+  __syncwarp();
+}
+
+}  // namespace assay::radius_search::grid
