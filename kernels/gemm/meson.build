@@ -5,6 +5,6 @@ if with_cuda
 endif
 if with_hopper
   built_in_units += {'hopper': files('bulk_copies.cu', 'plans.cu', 'wgmma.cu', 'split_k.cu',
-                                     'few_rows.cu', 'tuned.cu')}
+                                     'few_rows.cu', 'long_k.cu', 'tuned.cu')}
 endif
 host_kernels += files('cpu.cpp', 'mutants.cpp')

@@ -18,6 +18,10 @@ constexpr double kStoreUs = 4.0e-5;     // an element of a tile
 constexpr double kPartialUs = 9.3e-5;   // on top of that, where it goes through PartialSums
 constexpr double kSplitUs = 1.29;
 constexpr double kWaveUs = 1.83;  // between a block and the next
+// Fitted to long_k's plans on 68 shapes, so that it is not taken where it loses.
+constexpr double kAddingUs = 1.8;        // its second kernel
+constexpr double kWorkspaceUs = 3.0e-7;  // a byte, there and back
+constexpr double kPartUs = 0.04;         // each part of a sum
 
 struct Card {
   Card() {
@@ -34,7 +38,9 @@ struct Card {
 double estimate_us(const Matrices& p, const Plan& plan, const Card& card) {
   const Cut cut(p, plan);
   const std::int64_t all_steps = ceil_div(p.k, hopper::kDepth);
-  const int held = card.blocks_held.at(plan.pairs ? 2 : plan.splits);
+  const bool is_long = plan.rung == Rung::kLongK;
+  const int in_cluster = (plan.pairs ? 2 : 1) * (is_long ? 1 : plan.splits);
+  const int held = card.blocks_held.at(in_cluster);
   const bool stays = plan.rung == Rung::kWgmma;
   if (held == 0 || plan.splits > all_steps || (!stays && cut.second > 65535)) return INFINITY;
 
@@ -54,15 +60,27 @@ double estimate_us(const Matrices& p, const Plan& plan, const Card& card) {
        {waves * steps * rows * plan.width * kProductUs, waves * steps * kStageUs,
         cache_bytes * kCacheUs, memory_bytes / card.bytes_per_us * kMemoryFactor})
     fourth_powers += std::pow(limit_us, 4);
+  const double products_us = std::pow(fourth_powers, 0.25) + waves * rows * plan.width * kStoreUs +
+                             (stays ? 0 : (waves - 1) * kWaveUs);
+  if (is_long) {
+    return products_us + kAddingUs + plan.splits * (kPartUs + 4.0 * p.m * p.n * kWorkspaceUs);
+  }
   const bool is_partial = plan.swaps() || plan.splits > 1;
-  return std::pow(fourth_powers, 0.25) +
-         waves * rows * plan.width * (kStoreUs + (is_partial ? kPartialUs : 0)) +
-         (plan.splits > 1 ? kSplitUs : 0) + (stays ? 0 : (waves - 1) * kWaveUs);
+  return products_us + (is_partial ? waves * rows * plan.width * kPartialUs : 0) +
+         (plan.splits > 1 ? kSplitUs : 0);
 }
 
 void add_plans(std::vector<Plan>& plans, Rung rung) {
   if (rung == Rung::kWgmma) {
     for (const int width : wgmma::kWidths) plans.push_back({rung, 2, width, 1, true});
+    return;
+  }
+  if (rung == Rung::kLongK) {
+    for (const int width : long_k::kWidths) {
+      for (int splits = 1; splits <= long_k::kMostSplits; ++splits) {
+        for (const bool pairs : {false, true}) plans.push_back({rung, 2, width, splits, pairs});
+      }
+    }
     return;
   }
   for (const int groups : {1, 2}) {
@@ -80,18 +98,21 @@ Cut::Cut(const Operands<void, void>& p, const Plan& plan)
     : tall(plan.swaps() ? p.n : p.m), wide(plan.swaps() ? p.m : p.n) {
   const std::int64_t down = ceil_div(tall, std::int64_t{plan.groups} * hopper::kGroupRows);
   const std::int64_t across = ceil_div(wide, plan.width);
-  is_tall_first = plan.rung == Rung::kWgmma || down <= across;
+  is_tall_first = plan.rung == Rung::kWgmma || plan.rung == Rung::kLongK || down <= across;
   first = is_tall_first ? down : across;
   first += plan.pairs ? first % 2 : 0;
   second = is_tall_first ? across : down;
 }
 
-Launch quickest_launch(const Matrices& p, std::initializer_list<Rung> rungs, Launcher* launcher) {
+Launch quickest_launch(const Matrices& p, std::initializer_list<Rung> rungs,
+                       const Launcher& launcher) {
   if (!hopper::is_current_gpu()) throw Unsupported("it needs a Hopper GPU");
   if (p.m == 0 || p.n == 0) return [](Stream) {};
   std::vector<Plan> plans;
   for (const Rung rung : rungs) {
-    if (rung != Rung::kFewRows || p.m <= kFewRows) add_plans(plans, rung);
+    if (rung == Rung::kFewRows && p.m > kFewRows) continue;
+    if (rung == Rung::kLongK && !long_k::takes(p.m, p.n)) continue;
+    add_plans(plans, rung);
   }
   const Card card;
   const auto time_us = [&](const Plan& plan) { return estimate_us(p, plan, card); };

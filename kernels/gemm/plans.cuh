@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 
 #include "assay/layouts/gemm.hpp"
@@ -10,7 +11,7 @@
 
 namespace assay::gemm {
 
-enum class Rung : std::uint8_t { kWgmma, kSplitK, kFewRows };
+enum class Rung : std::uint8_t { kWgmma, kSplitK, kFewRows, kLongK };
 
 // A tile is `groups` times 64 rows of the tall operand, by `width` rows of the wide one.
 struct Plan {
@@ -18,7 +19,7 @@ struct Plan {
   int groups = 1;
   int width = 64;
   int splits = 1;      // blocks for each tile
-  bool pairs = false;  // or else two blocks load half each of a tile that both need
+  bool pairs = false;  // two blocks load half each of a tile that both need
 
   // Whether a is the wide operand, and b the tall one.
   constexpr bool swaps() const { return rung == Rung::kFewRows; }
@@ -39,10 +40,11 @@ struct Cut {
 constexpr int kLargestCluster = 8;
 constexpr int kFewRows = 512;
 
-using Launcher = Launch(const Matrices& p, const Plan& plan);
+using Launcher = std::function<Launch(const Matrices& p, const Plan& plan)>;
 
 // With the plan of these rungs that should be the quickest. Throws Unsupported but on Hopper.
-Launch quickest_launch(const Matrices& p, std::initializer_list<Rung> rungs, Launcher* launcher);
+Launch quickest_launch(const Matrices& p, std::initializer_list<Rung> rungs,
+                       const Launcher& launcher);
 
 namespace wgmma {
 constexpr std::array kWidths{128, 160, 192, 224, 256};
@@ -54,5 +56,15 @@ namespace split_k {
 int clusters_held(int size);
 Launch launch_of(const Matrices& p, const Plan& plan);
 }  // namespace split_k
+
+namespace long_k {
+constexpr std::array kWidths{64, 128};
+constexpr int kMostSplits = 32;
+// Whether c is so small that blocks have to share its tiles.
+constexpr bool takes(std::int64_t m, std::int64_t n) {
+  return (m + 127) / 128 * ((n + 127) / 128) <= 64;
+}
+Launch launch_of(const Matrices& p, const Plan& plan, Bind& bind);
+}  // namespace long_k
 
 }  // namespace assay::gemm

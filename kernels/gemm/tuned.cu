@@ -1,15 +1,15 @@
-// Whichever of wgmma, split_k and few_rows suits the shape. It times nothing: see plans.cu.
+// Whichever of wgmma, split_k, few_rows and long_k suits the shape. It times nothing: see plans.cu.
 #include "plans.cuh"
 
 namespace assay::gemm::tuned {
 namespace {
 
-Launch launch_of(const Matrices& p, const Plan& plan) {
-  return plan.rung == Rung::kWgmma ? wgmma::launch_of(p, plan) : split_k::launch_of(p, plan);
-}
-
-Launch prepare(const Matrices& p, Bind&) {
-  return quickest_launch(p, {Rung::kWgmma, Rung::kSplitK, Rung::kFewRows}, launch_of);
+Launch prepare(const Matrices& p, Bind& bind) {
+  const auto launch_of = [&](const Matrices&, const Plan& plan) {
+    if (plan.rung == Rung::kLongK) return long_k::launch_of(p, plan, bind);
+    return plan.rung == Rung::kWgmma ? wgmma::launch_of(p, plan) : split_k::launch_of(p, plan);
+  };
+  return quickest_launch(p, {Rung::kWgmma, Rung::kSplitK, Rung::kFewRows, Rung::kLongK}, launch_of);
 }
 
 const Register variant{{.name = "tuned",

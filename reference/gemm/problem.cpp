@@ -127,6 +127,7 @@ std::vector<std::string> awkward() {
       "m=1,40,100,200,400 n=1001,2048 k=1096 dtype=bfloat16 init=integers",
       "m=600,1300 n=1000,3000 k=1096 dtype=float16 init=integers",
       "m=70 n=72 k=16384 dtype=float32,bfloat16,float16 out=float32 init=signed,positive,integers",
+      "m=257 n=200 k=8200 dtype=bfloat16 init=integers",
   };
 }
 
