@@ -40,14 +40,14 @@
 #define ASSAY_SUMS_224 ASSAY_SUMS_208, ASSAY_8_SUMS(sums, 104)
 #define ASSAY_SUMS_240 ASSAY_SUMS_224, ASSAY_8_SUMS(sums, 112)
 
-#define ASSAY_PRODUCT(width, types)                                                          \
+#define ASSAY_PRODUCT_OF(width, types)                                                       \
   asm volatile(                                                                              \
       "{ .reg .pred adds; setp.ne.b32 adds, %2, 0; wgmma.mma_async.sync.aligned.m64n" #width \
       "k16.f32." types " {" ASSAY_NAMES_##width "}, %0, %1, adds, 1, 1, 0, 0; }"             \
       : "+l"(a), "+l"(b), "+r"(adds), ASSAY_SUMS_##width)
-#define ASSAY_WIDTH(width)                                                     \
-  if constexpr (kWidth == (width) && kIsHalf) ASSAY_PRODUCT(width, "f16.f16"); \
-  if constexpr (kWidth == (width) && !kIsHalf) ASSAY_PRODUCT(width, "bf16.bf16");
+#define ASSAY_WIDTH(width)                                                        \
+  if constexpr (kWidth == (width) && kIsHalf) ASSAY_PRODUCT_OF(width, "f16.f16"); \
+  if constexpr (kWidth == (width) && !kIsHalf) ASSAY_PRODUCT_OF(width, "bf16.bf16");
 
 namespace assay::hopper {
 
