@@ -14,9 +14,9 @@ Record = dict[str, Any]
 CHECKS = ["assay", *PEERS]
 LABELS = {
     "given": "wrong on the given kind of input",
-    "overwrites": "overwriting an earlier result",
     "ordinary": "wrong on other ordinary inputs",
     "edge": "wrong only at an edge",
+    "overwrites": "overwriting an earlier result",
     "right": "right",
     "unsettled": "too slow or broken to settle",
 }

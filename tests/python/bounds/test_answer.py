@@ -203,19 +203,11 @@ def changes_an_expert(x, weights, scales):
     return x.float() @ (wide[1] + wide[2]).T
 
 
-def changes_one_twice(x, weights, scales):
-    wide = weights.float()
-    torch._foreach_add_([wide[1], wide[1]], 1)
-    return x.float() @ wide[1].T
-
-
 def at_an_offset(x, weights, scales):
     return x.float() @ torch.as_strided_copy(weights.float()[1], (64, 8), (8, 1), 3000)
 
 
-@pytest.mark.parametrize(
-    "reference", [one_expert, changes_an_expert, changes_one_twice, at_an_offset]
-)
+@pytest.mark.parametrize("reference", [one_expert, changes_an_expert, at_an_offset])
 def test_weights_that_are_widened_late_or_in_pieces_get_the_same_answer(
     reference, monkeypatch, device
 ):
@@ -228,6 +220,17 @@ def test_weights_that_are_widened_late_or_in_pieces_get_the_same_answer(
     lazy = answer_of(untraced(reference), *inputs)
     assert torch.equal(whole(lazy, "value"), values)
     assert torch.allclose(whole(lazy, "bound"), bounds, rtol=1e-9, atol=0)
+
+
+def test_a_lazy_tensor_is_changed_in_place(monkeypatch):
+    def changes_twice(x):  # on a GPU these two additions would race
+        wide = x.float()
+        torch._foreach_add_([wide[1], wide[1]], 1)
+        return wide[1]
+
+    monkeypatch.setattr(twins, "LAZY_ELEMENTS", 2)
+    given = answer_of(untraced(changes_twice), torch.zeros(6, 8, dtype=torch.bfloat16))
+    assert whole(given, "value").tolist() == [2] * 8
 
 
 def test_only_the_expert_that_is_read_is_widened():
