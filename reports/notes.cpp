@@ -116,9 +116,7 @@ std::vector<Cell> table_notes(std::span<const Entry> entries) {
     if (!is_failure(result.verdict.status)) continue;
     lines.push_back({fmt::format("{} ({}): {}{}", status_name(result.verdict.status),
                                  entry.in_series(result.variant), result.verdict.reason,
-                                 result.saved_to.empty()
-                                     ? ""
-                                     : "\n" + saved_text(result)),
+                                 result.saved_to.empty() ? "" : "\n" + saved_text(result)),
                      Ink::kRed});
   }
   return lines;
