@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import itertools
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 
 import assay
 import torch
+from assay.frameworks.arrays import span_of
 
 from .evidence import fault_on, is_ordinary, overwrites_its_result
 from .peers import MOST_DRAWS, PEERS, drawn, listed, peer_accepts
@@ -53,8 +53,8 @@ def check(subject: Subject, _: Path) -> Findings:
 
 def as_laid_out(x: Any) -> Any:
     """A copy with the same strides and alignment, and none of the memory around it."""
-    span = 1 + sum((n - 1) * step for n, step in zip(x.shape, x.stride(), strict=True))
-    span, lead = span if x.numel() else 0, x.data_ptr() % 16 // x.element_size()
+    span = span_of(x.shape, x.stride()) if x.numel() else 0
+    lead = x.data_ptr() % 16 // x.element_size()
     memory = x.new_zeros(lead + span)
     memory[lead:] = x.as_strided([span], [1])
     return memory.as_strided(x.shape, x.stride(), lead)
@@ -62,7 +62,7 @@ def as_laid_out(x: Any) -> Any:
 
 def record(subject: Subject, folder: Path) -> Findings:
     """Saves the inputs that assay tries."""
-    numbers, seen = itertools.count(), set()
+    seen: set[str] = set()
 
     def recording(*inputs: Any) -> Any:
         key = repr(
@@ -70,7 +70,7 @@ def record(subject: Subject, folder: Path) -> Findings:
         )
         if key not in seen:
             seen.add(key)
-            torch.save([as_laid_out(x) for x in inputs], folder / f"{next(numbers):04}.pt")
+            torch.save([as_laid_out(x) for x in inputs], folder / f"{len(seen):04}.pt")
         return subject.kernel(*inputs)
 
     validation(subject, recording)

@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 
 from ..frameworks.arrays import at_strides, is_tensor, strides_of, why_unreadable
+from ..frameworks.torch_modes import storage_as
 from ..tracing.memory import available_bytes
 from .judging import Arrays, Referee
 from .references import Tolerance
@@ -45,9 +46,7 @@ def identical(these: Sequence[Tensor], those: Sequence[Tensor]) -> bool:
 
 def memory_of(x: Tensor) -> Tensor:
     """All of its storage, which a view of it may reach."""
-    storage = x.untyped_storage()
-    dtype = torch.int8 if storage.nbytes() % 8 else torch.int64
-    return torch.empty(0, dtype=dtype, device=x.device).set_(storage)
+    return storage_as(x, torch.int8 if x.untyped_storage().nbytes() % 8 else torch.int64)
 
 
 def copies_of(inputs: Sequence[Tensor]) -> list[Tensor]:

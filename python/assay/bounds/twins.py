@@ -13,6 +13,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..frameworks.arrays import span_of
+from ..frameworks.torch_modes import storage_as
+
 BYTES = frozenset({torch.int8, torch.uint8})
 # From this size on, what is exact is widened only where it is read, as one expert's weights are.
 LAZY_ELEMENTS = 2**22
@@ -47,24 +50,17 @@ def origins_of(dtype: torch.dtype) -> frozenset[torch.dtype]:
     return frozenset({dtype} if dtype.is_floating_point or dtype in BYTES else ())
 
 
-def _flat(x: Tensor, dtype: torch.dtype) -> Tensor:
-    return torch.empty(0, dtype=dtype, device=x.device).set_(x.untyped_storage())
-
-
 def _may_be_lazy(x: Tensor) -> bool:
     return bool(
         x.is_floating_point() and x.untyped_storage().nbytes() >= LAZY_ELEMENTS * x.itemsize
     )
 
 
-def _span(x: Tensor) -> int:
-    """The elements of its memory from its first to its last."""
-    return 1 + sum((size - 1) * stride for size, stride in zip(x.shape, x.stride(), strict=True))
-
-
 def _is_small_part(x: Tensor) -> bool:
     is_plain = x.is_floating_point() and x.numel() > 0
-    return bool(is_plain and 2 * _span(x) * x.itemsize <= x.untyped_storage().nbytes())
+    return bool(
+        is_plain and 2 * span_of(x.shape, x.stride()) * x.itemsize <= x.untyped_storage().nbytes()
+    )
 
 
 class Twins:
@@ -91,7 +87,7 @@ class Twins:
             twin.dtype = dtype
             return twin
         if twin.dtype != dtype:  # its bits are read as another type
-            bits = _flat(twin.flat.to(twin.dtype, copy=True), dtype)
+            bits = storage_as(twin.flat.to(twin.dtype, copy=True), dtype)
             twin.flat, twin.dtype = bits.to(widest(dtype)), dtype
         if (missing := storage.nbytes() // dtype.itemsize - twin.flat.numel()) > 0:  # resized
             twin.flat = torch.cat([twin.flat, twin.flat.new_zeros(missing)])
@@ -103,7 +99,7 @@ class Twins:
 
     def _whole(self, x: Tensor, twin: Twin) -> Tensor:
         if twin.flat is None:
-            twin.flat = self._widened(_flat(x, twin.dtype))
+            twin.flat = self._widened(storage_as(x, twin.dtype))
         return twin.flat
 
     def is_lazy(self, x: Tensor) -> bool:
@@ -118,7 +114,7 @@ class Twins:
         """The same view of the twin, or a copy of a small part of a lazy one."""
         twin, offset = self.twin(x), x.storage_offset()
         if twin.flat is None and _is_small_part(x):
-            span = _flat(x, x.dtype).narrow(0, offset, _span(x))
+            span = storage_as(x, x.dtype).narrow(0, offset, span_of(x.shape, x.stride()))
             flat, offset = self._widened(span), 0
         else:
             flat = self._whole(x, twin)
@@ -134,7 +130,7 @@ class Twins:
         if wide.storage_offset() or (0 in wide.stride() and wide.numel() > 1):
             wide = wide.clone()
         x = torch.empty_strided(wide.shape, wide.stride(), dtype=dtype, device=device).copy_(wide)
-        flat = _flat(wide, component(wide.dtype))
+        flat = storage_as(wide, component(wide.dtype))
         self._twins[x.untyped_storage()] = Twin(flat, component(dtype), frozenset())
         self._own.add(x.untyped_storage())
         return x

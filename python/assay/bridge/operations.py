@@ -12,7 +12,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from ..frameworks.torch_modes import storage_of
+from ..frameworks.torch_modes import storage_as, storage_of
 
 # They compute nothing, so a solution may call them though its reference does not.
 COPIES = ("clone", "copy", "_to_copy", "_unsafe_view", "_local_scalar_dense")
@@ -25,7 +25,7 @@ def tensors_in(*values: Any) -> list[Tensor]:
 
 
 def bytes_under(x: Tensor) -> Tensor:
-    return torch.empty(0, dtype=torch.uint8, device=x.device).set_(x.untyped_storage())
+    return storage_as(x, torch.uint8)
 
 
 def checksum(x: Tensor) -> int:

@@ -6,7 +6,7 @@ import ctypes
 import importlib
 import math
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..errors import Unsupported
@@ -67,13 +67,18 @@ def bytes_of(buffer: Buffer) -> int:
     return int(math.prod(buffer["shape"])) * ELEMENT_BYTES[buffer["dtype"]]
 
 
+def span_of(shape: Sequence[int], strides: Sequence[int]) -> int:
+    """The elements of memory from the first of such an array to its last."""
+    return 1 + sum((n - 1) * stride for n, stride in zip(shape, strides, strict=True))
+
+
 def view(buffer: Buffer, framework: str, gpu: int = -1) -> Any:
     """An array that shares the buffer's memory."""
     address, dtype, shape = buffer["address"], buffer["dtype"], buffer["shape"]
     step, strides = ELEMENT_BYTES[dtype], buffer.get("strides")
     size = bytes_of(buffer)
     if strides:
-        size = step * (1 + sum((n - 1) * stride for n, stride in zip(shape, strides, strict=True)))
+        size = step * span_of(shape, strides)
     if framework == "torch":
         torch = importlib.import_module("torch")
         gpu = torch.cuda.current_device() if buffer.get("on_gpu") else gpu

@@ -69,6 +69,11 @@ def storage_of(tensor: torch.Tensor) -> int:
     return int(tensor.untyped_storage()._cdata)
 
 
+def storage_as(tensor: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
+    """All of its storage, as a flat tensor of that type."""
+    return torch.empty(0, dtype=dtype, device=tensor.device).set_(tensor.untyped_storage())
+
+
 @contextmanager
 def plain_backends() -> Iterator[None]:
     """A vendor's fused attention or RNN has no float64 form, and hides its arithmetic."""

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..errors import Unsupported
-from ..frameworks.arrays import ELEMENT_BYTES, Buffer, as_bytes, buffer_of, view
+from ..frameworks.arrays import ELEMENT_BYTES, Buffer, as_bytes, buffer_of, span_of, view
 
 Manner = Mapping[str, Any]
 
@@ -69,7 +69,7 @@ class Rearranged:
         shape, step = buffer["shape"], ELEMENT_BYTES[buffer["dtype"]]
         strides = strides_in(manner, shape, buffer.get("strides"))
         # A kernel that takes it for dense finds memory there.
-        span = 1 + sum((n - 1) * stride for n, stride in zip(shape, strides, strict=True))
+        span = span_of(shape, strides)
         count = max(span, math.prod(shape)) * step + 2 * MARGIN_BYTES
         try:
             xp = importlib.import_module(library)

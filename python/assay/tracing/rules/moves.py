@@ -8,6 +8,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from ...frameworks.arrays import span_of
 from ..graph import NEAREST, RESHAPES, Shape, leaves, replace
 from ..refusals import NoRule
 from ..tracked import ALONE, Dims, Key, Parts, Tracked, lineage_of, long_dims
@@ -114,10 +115,8 @@ def _nearest(step: Step) -> Tracked:
 def _check_strides(step: Step) -> None:
     ref, args = step.node.args["self"], step.args
     dense = all(ref.strides[d] == math.prod(ref.shape[d:][1:]) for d in long_dims(ref.shape))
-    last = sum(
-        (size - 1) * stride for size, stride in zip(args["size"], args["stride"], strict=True)
-    )
-    if not dense or ref.offset or (args["storage_offset"] or 0) + last >= ref.numel:
+    end = (args["storage_offset"] or 0) + span_of(args["size"], args["stride"])
+    if not dense or ref.offset or end > ref.numel:
         raise NoRule("no rule for as_strided, but within a whole, contiguous tensor")
 
 
