@@ -125,7 +125,7 @@ __global__ void __launch_bounds__(kThreads, 4)
       if (first + i < splits) found[i] = __ldcg(parts + (first + i) * pitch);
     }
 #pragma unroll
-    for (const float4 x : found) sum = {sum.x + x.x, sum.y + x.y, sum.z + x.z, sum.w + x.w};
+    for (const float4 x : found) add_to(sum, x);
   }
   store_fragment(p, top, left, &sum.x);
 }

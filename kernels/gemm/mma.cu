@@ -3,7 +3,6 @@
 // One mma does 2,048 multiply-adds, so feeding it is all that matters: tiles go straight from
 // memory to shared memory, two steps ahead, and ldmatrix hands each lane its fragments. On Hopper
 // this instruction cannot reach the tensor cores' full rate; that takes wgmma.
-#include "assay/tensor_cores.cuh"
 #include "tiles.cuh"
 
 namespace assay::gemm::mma {
@@ -65,14 +64,7 @@ struct Sums {
       std::uint32_t of_a[4];
       a.load(of_a, top + 16 * i + lane % 16, vector + lane / 16);
 #pragma unroll
-      for (int j = 0; j < kWarpSide / 8; ++j) {
-        // NOLINTNEXTLINE(bugprone-branch-clone): the assembly differs
-        if constexpr (std::is_same_v<In, __half>) {
-          ASSAY_MMA("m16n8k16", "f16.f16", at[i][j], of_a, of_b[j]);
-        } else {
-          ASSAY_MMA("m16n8k16", "bf16.bf16", at[i][j], of_a, of_b[j]);
-        }
-      }
+      for (int j = 0; j < kWarpSide / 8; ++j) add_product<In>(at[i][j], of_a, of_b[j]);
     }
   }
 };
@@ -118,8 +110,7 @@ __global__ void __launch_bounds__(kThreads, 2) multiply([[maybe_unused]] Operand
 }
 
 Launch prepare(const Matrices& p, Bind&) {
-  if (compiled_for(multiply<__half, float>) < 80)
-    throw Unsupported("it needs a GPU, and a build, for sm_80 or later");
+  require_mma(multiply<__half, float>);
   return [&p](Stream stream) {
     const int blocks = Order(p.m, p.n).count();
     if (blocks == 0) return;

@@ -78,7 +78,7 @@ class PartialSums {
         "ld.shared::cluster.v4.f32 {%0, %1, %2, %3}, [there]; }"
         : "=f"(x.x), "=f"(x.y), "=f"(x.z), "=f"(x.w)
         : "r"(shared_address(place)), "r"(rank));
-    sum = {sum.x + x.x, sum.y + x.y, sum.z + x.z, sum.w + x.w};
+    add_to(sum, x);
   }
 
   template <class Out>

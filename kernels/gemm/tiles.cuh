@@ -1,4 +1,4 @@
-// What the GPU's products share: the order of their tiles, and writing tensor cores' sums.
+// What the GPU's products share: the order of their tiles, and making and writing a warp's sums.
 #pragma once
 
 #include <cuda_bf16.h>
@@ -6,6 +6,7 @@
 
 #include "assay/launch.cuh"
 #include "assay/layouts/gemm.hpp"
+#include "assay/tensor_cores.cuh"
 
 namespace assay::gemm {
 
@@ -30,6 +31,28 @@ struct Tiles {
   int across;
 };
 
+// sums (16x8) += a (16x16) * b, each as a lane holds it.
+template <class In>
+__device__ void add_product(float* sums, const std::uint32_t (&a)[4], const std::uint32_t (&b)[2]) {
+  // NOLINTNEXTLINE(bugprone-branch-clone): the assembly differs
+  if constexpr (std::is_same_v<In, __half>) {
+    ASSAY_MMA("m16n8k16", "f16.f16", sums, a, b);
+  } else {
+    ASSAY_MMA("m16n8k16", "bf16.bf16", sums, a, b);
+  }
+}
+
+// For a kernel that uses that.
+template <class Kernel>
+void require_mma(Kernel kernel) {
+  if (compiled_for(kernel) < 80)
+    throw Unsupported("it needs a GPU, and a build, for sm_80 or later");
+}
+
+__device__ inline void add_to(float4& sum, const float4& x) {
+  sum = {sum.x + x.x, sum.y + x.y, sum.z + x.z, sum.w + x.w};
+}
+
 template <class T>
 __device__ std::uint32_t packed_pair(float low, float high) {
   if constexpr (std::is_same_v<T, __half>) {
@@ -45,12 +68,20 @@ __device__ std::uint32_t packed_pair(float low, float high) {
 template <class In, class Out>
 __device__ void store_fragment(const Operands<In, Out>& p, int top, int left, const float* sums) {
   const int lane = threadIdx.x % kWarpSize;
+  const int column = left + lane % 4 * 2;
 #pragma unroll
-  for (int i = 0; i < 4; ++i) {
-    const int row = top + lane / 4 + i / 2 * 8;
-    const int column = left + lane % 4 * 2 + i % 2;
-    if (row < p.m && column < p.n)
-      p.c[std::int64_t{row} * p.n + column] = static_cast<Out>(sums[i]);
+  for (int i = 0; i < 4; i += 2) {
+    const int row = top + lane / 4 + i * 4;
+    if (row >= p.m || column >= p.n) continue;
+    Out* const to = p.c + std::int64_t{row} * p.n + column;
+    if (p.n % 2 != 0) {
+      to[0] = static_cast<Out>(sums[i]);
+      if (column + 1 < p.n) to[1] = static_cast<Out>(sums[i + 1]);
+    } else if constexpr (sizeof(Out) == 4) {
+      *reinterpret_cast<float2*>(to) = {sums[i], sums[i + 1]};
+    } else {
+      *reinterpret_cast<std::uint32_t*>(to) = packed_pair<Out>(sums[i], sums[i + 1]);
+    }
   }
 }
 

@@ -1,0 +1,13 @@
+// What `tuned` needs of `direct`.
+#pragma once
+
+#include "assay/layouts/gemm.hpp"
+#include "assay/register.hpp"
+
+namespace assay::gemm::direct {
+
+// Whether it takes the shape, with work for each warp and for a good part of the GPU.
+bool suits(const Matrices& p);
+Launch launch_of(const Matrices& p);
+
+}  // namespace assay::gemm::direct
