@@ -12,9 +12,9 @@ namespace assay::gemm::direct {
 namespace {
 
 constexpr int kRows = 16;
-constexpr int kFragments = 2;  // of a block, each for 8 rows of b
-constexpr int kWarps = 8;      // which take turns along k
-constexpr int kLoads = 4;      // that a lane has under way for each of its rows
+constexpr int kWarps = 8;  // which take turns along k
+constexpr int kLoads = 4;  // that a lane has under way for each of its rows
+constexpr int kThreads = kWarps * kWarpSize;
 constexpr int kLoadTerms = 32;
 constexpr int kTurnTerms = kLoads * kLoadTerms;
 
@@ -35,7 +35,7 @@ __device__ const In* own_row(const In* matrix, int top, int rows, int k) {
          std::int64_t{min(top + static_cast<int>(threadIdx.x % kWarpSize / 4), rows - 1)} * k;
 }
 
-template <class In, class Out>
+template <int kFragments, class In, class Out>
 __device__ void sum_share(const Operands<In, Out>& p, int left, float (&sums)[kFragments][4]) {
   const In* const a[] = {own_row(p.a, 0, p.m, p.k), own_row(p.a, 8, p.m, p.k)};
   const In* b[kFragments];
@@ -67,7 +67,8 @@ __device__ void sum_share(const Operands<In, Out>& p, int left, float (&sums)[kF
   }
 }
 
-template <class In, class Out>
+// A block has kFragments times 8 rows of b.
+template <int kFragments, class In, class Out>
 __device__ void multiply_columns(const Operands<In, Out>& p) {
   __shared__ float4 parts[kWarps][kFragments][kWarpSize];
   const int warp = threadIdx.x / kWarpSize;
@@ -86,11 +87,10 @@ __device__ void multiply_columns(const Operands<In, Out>& p) {
   store_fragment(p, 0, left + 8 * warp, &sum.x);
 }
 
-template <class In, class Out>
-__global__ void __launch_bounds__(kWarps* kWarpSize, 2)
-    multiply([[maybe_unused]] Operands<In, Out> p) {
+template <int kFragments, class In, class Out>
+__global__ void __launch_bounds__(kThreads, 2) multiply([[maybe_unused]] Operands<In, Out> p) {
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
-  multiply_columns(p);
+  multiply_columns<kFragments>(p);
 #endif
 }
 
@@ -111,17 +111,27 @@ const Register variant{{.name = "direct",
 }  // namespace
 
 bool suits(const Matrices& p) {
-  const int multiprocessors = device_attribute(cudaDevAttrMultiProcessorCount);
-  return p.m <= kRows && p.k >= kWarps * kTurnTerms &&
-         ceil_div(p.n, 8 * kFragments) >= multiprocessors / 4;
+  // Beyond so many terms, idle multiprocessors cost more than setting up a split of k does.
+  constexpr double kMostIdleTerms = 5120;
+  const double busy_share = p.n / 16.0 / device_attribute(cudaDevAttrMultiProcessorCount);
+  // Short sums leave most warps idle, so every further wave is a loss.
+  if (2 * p.k < kWarps * kTurnTerms && busy_share > 2) return false;
+  return p.m <= kRows && p.k * (1 - busy_share) <= kMostIdleTerms;
 }
 
 Launch launch_of(const Matrices& p) {
-  require_mma(multiply<__half, float>);
-  return [&p](Stream stream) {
+  require_mma(multiply<2, __half, float>);
+  // Wider blocks, where they save a second wave that would be mostly empty.
+  const int held = resident_blocks(multiply<2, __half, float>, kThreads);
+  const bool is_wide = p.n > 16 * held && p.n <= 24 * held;
+  return [&p, is_wide](Stream stream) {
     if (p.m == 0 || p.n == 0) return;
     p.visit_16_bit<__half, __nv_bfloat16>([&](auto typed) {
-      multiply<<<blocks_for(p.n, 8 * kFragments), kWarps * kWarpSize, 0, stream>>>(typed);
+      if (is_wide) {
+        multiply<3><<<blocks_for(p.n, 24), kThreads, 0, stream>>>(typed);
+      } else {
+        multiply<2><<<blocks_for(p.n, 16), kThreads, 0, stream>>>(typed);
+      }
     });
   };
 }

@@ -6,7 +6,7 @@
 
 namespace assay::gemm::direct {
 
-// Whether it takes the shape, with work for each warp and for a good part of the GPU.
+// Whether it takes the shape, and should be quicker there than a split of k.
 bool suits(const Matrices& p);
 Launch launch_of(const Matrices& p);
 

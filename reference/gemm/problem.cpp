@@ -125,8 +125,8 @@ std::vector<std::string> awkward() {
       "m=2100001 n=1 k=8 dtype=float32,float16",
       // Where Hopper's rungs split k, share tiles, or go round their stages several times.
       "m=1,40,100,200,400 n=1001,2048 k=1096 dtype=bfloat16 init=integers",
-      // Either side of the rows, and of a turn of all warps, in direct.
-      "m=7,9,16 n=15,530 k=1016,1032 dtype=bfloat16 init=integers",
+      // Either side of the rows, and of a turn of all warps, in both widths of direct.
+      "m=7,9,16 n=15,4999 k=1016,1032 dtype=bfloat16 init=integers",
       "m=13 n=1001,1002 k=2056 dtype=float16 out=same,float32",
       "m=600,1300 n=1000,3000 k=1096 dtype=float16 init=integers",
       "m=70 n=72 k=16384 dtype=float32,bfloat16,float16 out=float32 init=signed,positive,integers",
