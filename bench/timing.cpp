@@ -25,7 +25,8 @@ constexpr int kLeastPairs = 12;  // fewer could not show a difference, however l
 constexpr double kGateTimeoutS = 0.05;
 constexpr double kMonitorEveryS = 0.02;
 
-constexpr double kSlowS = 0.1;
+// A launch this long is steady, and dear enough to spare.
+constexpr double kSlowS = 0.01;
 // Without the decoy before it, a launch that takes less of the usual time may have kept its answer.
 constexpr double kSuspectShare = 0.8;
 
@@ -49,15 +50,16 @@ class Timer {
   double pilot() {
     // A slow variant cannot spare a launch, so its first serves as the pilot and as a sample. One
     // that was only slow once may have been compiling.
-    const double first_s = candidate_.launch_wall_s;
+    const bool missed_first = candidate_.first.gate_timed_out;
+    const double first_s = candidate_.launch_wall_s - (missed_first ? kGateTimeoutS : 0);
     slow_ = first_s > kSlowS && candidate_.warm_up_wall_s < 2 * first_s &&
             first_s < 2 * candidate_.warm_up_wall_s;
-    if (slow_) {
-      if (candidate_.first.gate_timed_out) options_.gate_timeout_s = 0;
+    if (slow_ && (!missed_first || first_s > 2 * kGateTimeoutS)) {
+      if (missed_first) options_.gate_timeout_s = 0;
       return 2 * first_s;
     }
     // Twice in all, since a busy host can miss the gate once.
-    for (bool missed = candidate_.first.gate_timed_out;; missed = true) {
+    for (bool missed = missed_first;; missed = true) {
       const Stopwatch clock;
       const bool timed_out =
           examination_.check(candidate_, Activity::kLaunching, "running its pilot launch", options_)
