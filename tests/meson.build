@@ -20,14 +20,14 @@ support = static_library('support', 'support/program.cpp', 'support/support.cpp'
                          'support/variants.cpp',
                          dependencies: [assay_dep, gtest], cpp_args: test_args,
                          override_options: quick_to_compile)
-# The long suite is cut into parts that may run side by side. The one that holds times against known
-# ones has the machine to itself.
+# The long suite is cut into parts that may run side by side. The one that goes by times and
+# counters has the machine to itself.
 foreach name, suite_sources : suites
   program = executable(name + '_test', suite_sources, link_with: [support, built_ins],
                        cpp_args: test_args, dependencies: [assay_dep, gtest, json, png, zip],
                        override_options: quick_to_compile)
   parts = name == 'cli' ? 8 : 1
-  alone = name == 'misbehaviour'
+  alone = name == 'alone'
   foreach i : range(parts)
     test(name, program, suite: f'part_@i@', depends: test_needs,
          args: '--gtest_output=xml:' + meson.project_build_root() / f'@name@_part_@i@.xml',

@@ -1,5 +1,5 @@
 test_needs += assay
-suites += {'misbehaviour': files('misbehaviour_test.cpp')}
+suites += {'alone': files('counters_test.cpp', 'misbehaviour_test.cpp')}
 suites += {'cli': files(
   'ab_test.cpp',
   'columns_test.cpp',

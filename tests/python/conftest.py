@@ -86,7 +86,8 @@ def declare(request, assay_program):
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "gpu: needs a GPU; `-m gpu` runs these alone")
+    config.addinivalue_line("markers", "gpu: needs a GPU; `-m gpu` runs only these")
+    config.addinivalue_line("markers", "alone: goes by times, which other processes would disturb")
 
 
 def pytest_collection_modifyitems(items):

@@ -168,6 +168,7 @@ def test_faults_in_cuda_kernels(assay_program):
     )
 
 
+@pytest.mark.alone
 def test_a_cache_within_a_cuda_kernel(assay_program):
     assay_program.write("p.py", PROBLEM)
     assay_program.write("k.cu", CUDA)
@@ -177,6 +178,7 @@ def test_a_cache_within_a_cuda_kernel(assay_program):
     )
 
 
+@pytest.mark.alone
 def test_a_cache_of_the_last_two_answers(assay_program):
     assay_program.write(
         "p.py",
