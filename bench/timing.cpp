@@ -25,8 +25,9 @@ constexpr int kLeastPairs = 12;  // fewer could not show a difference, however l
 constexpr double kGateTimeoutS = 0.05;
 constexpr double kMonitorEveryS = 0.02;
 
-// A launch this long is steady, and dear enough to spare.
-constexpr double kSlowS = 0.01;
+constexpr double kSlowS = 0.1;
+// The kernel time of a launch this long needs no second look.
+constexpr double kSteadyS = 0.01;
 // Without the decoy before it, a launch that takes less of the usual time may have kept its answer.
 constexpr double kSuspectShare = 0.8;
 
@@ -44,22 +45,22 @@ class Timer {
       : examination_(examination),
         candidate_(candidate),
         monitor_(candidate.result.on_gpu ? monitor : nullptr),
-        options_(sampling_options(sampling)) {}
+        options_(sampling_options(sampling)),
+        can_outvote_first_(sampling.samples == 0 || sampling.samples >= kSlowSamples) {}
 
   // Finds out whether the gate can be used, and returns the wall time of one sample.
   double pilot() {
     // A slow variant cannot spare a launch, so its first serves as the pilot and as a sample. One
     // that was only slow once may have been compiling.
-    const bool missed_first = candidate_.first.gate_timed_out;
-    const double first_s = candidate_.launch_wall_s - (missed_first ? kGateTimeoutS : 0);
+    const double first_s = candidate_.launch_wall_s;
     slow_ = first_s > kSlowS && candidate_.warm_up_wall_s < 2 * first_s &&
             first_s < 2 * candidate_.warm_up_wall_s;
-    if (slow_ && (!missed_first || first_s > 2 * kGateTimeoutS)) {
-      if (missed_first) options_.gate_timeout_s = 0;
+    if (slow_) {
+      if (candidate_.first.gate_timed_out) options_.gate_timeout_s = 0;
       return 2 * first_s;
     }
     // Twice in all, since a busy host can miss the gate once.
-    for (bool missed = missed_first;; missed = true) {
+    for (bool missed = candidate_.first.gate_timed_out;; missed = true) {
       const Stopwatch clock;
       const bool timed_out =
           examination_.check(candidate_, Activity::kLaunching, "running its pilot launch", options_)
@@ -74,7 +75,7 @@ class Timer {
   double take(bool is_last) {
     options_.stage = "timed";
     Sample sample = candidate_.first;
-    if (!slow_ || !samples_s_.empty()) {
+    if (!slow_ || !can_outvote_first_ || !samples_s_.empty()) {
       sample = launch(is_last);
       late_gates_ += sample.gate_timed_out ? 1 : 0;
     }
@@ -95,14 +96,14 @@ class Timer {
   // stands for them.
   void trace(double budget_s) {
     constexpr std::size_t kMostTraces = 25;
-    if (!candidate_.result.on_gpu || !why_no_activity().empty()) return;
+    if (!candidate_.passing() || !candidate_.result.on_gpu || !why_no_activity().empty()) return;
     LaunchOptions options = options_;
     options.stage = "traced";
     options.bracketed = true;
     std::vector<KernelTrace> traces;
     std::size_t tries = 0;
-    const bool on_decoy = !slow_;
-    const int least = on_decoy ? kSlowSamples : 1;
+    bool on_decoy = median(samples_s_) < kSteadyS;
+    int least = on_decoy ? kSlowSamples : 1;
     for (const Stopwatch clock; candidate_.passing() && tries < kMostTraces; ++tries) {
       if (std::cmp_greater_equal(tries, least) &&
           (clock.seconds() > budget_s || have_settled(traces)))
@@ -112,8 +113,12 @@ class Timer {
       auto one = trace_between_brackets(record_activity([&] {
         sample = examination_.check(candidate_, Activity::kLaunching, "being traced", options);
       }));
-      if (one && (on_decoy || sample.time_s > kSuspectShare * median(samples_s_)))
-        traces.push_back(std::move(*one));
+      if (!one) continue;
+      const bool is_suspect = !on_decoy && sample.time_s < kSuspectShare * median(samples_s_);
+      if (is_suspect) least = static_cast<int>(tries) + 1 + kSlowSamples;
+      if (one->strays()) least = std::max(least, kSlowSamples);
+      on_decoy |= is_suspect;
+      if (!is_suspect) traces.push_back(std::move(*one));
     }
     if (!candidate_.passing()) return;
     if (traces.empty()) {
@@ -182,6 +187,7 @@ class Timer {
   Candidate& candidate_;
   const GpuMonitor* monitor_;
   LaunchOptions options_;
+  bool can_outvote_first_;  // which may still have been setting up
   bool slow_ = false;
   std::vector<double> samples_s_;
   std::vector<double> host_s_;

@@ -63,7 +63,7 @@ void declare_timing(Arguments& arguments, TimingOptions& options) {
                  "Replace the run that DIR holds, and files in the way");
   arguments.integer("--samples,--benchmark_repetitions", options.samples, 1, 100'000,
                     "Samples a case (default: 5 to 200, by a time budget)");
-  arguments.flag("--warm", options.warm, "An untimed launch before each sample, not a cache flush");
+  arguments.flag("--warm", options.warm, "Read the inputs before each sample, and flush no cache");
   arguments.text("--label", "TEXT", options.label, "A name for this run in reports");
   arguments.text("--benchmark_filter", "REGEX", options.request.filter,
                  "Only the cases whose id matches");

@@ -20,7 +20,7 @@ constexpr int kTurnTerms = kLoads * kLoadTerms;
 
 // Past the L1, which is left to a. The L2 fetches the whole line, since the next load wants the
 // rest.
-__device__ uint4 load_once(const void* from) {
+[[maybe_unused]] __device__ uint4 load_once(const void* from) {
   uint4 vector;  // NOLINT(misc-const-correctness): the assembly writes it
   asm volatile("ld.global.nc.L1::no_allocate.L2::128B.v4.u32 {%0, %1, %2, %3}, [%4];"
                : "=r"(vector.x), "=r"(vector.y), "=r"(vector.z), "=r"(vector.w)

@@ -91,8 +91,12 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(items):
-    part, parts = map(int, os.environ.get("ASSAY_TEST_PART", "0/1").split("/"))
-    items[:] = items[part::parts]
+    share = os.environ.get("ASSAY_TEST_PART")
+    if share == "alone":
+        items[:] = [item for item in items if item.get_closest_marker("alone")]
+    elif share:
+        part, parts = map(int, share.split("/"))
+        items[:] = [item for item in items if not item.get_closest_marker("alone")][part::parts]
 
 
 def pytest_sessionfinish(session, exitstatus):

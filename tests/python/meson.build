@@ -6,10 +6,9 @@ if get_option('test_python') != '' and get_option('b_sanitize') == 'none'
     alone = i == python_parts
     test('python', find_program(get_option('test_python')), suite: f'part_@i@',
          args: ['-m', 'pytest', '-q', '-p', 'no:cacheprovider', meson.current_source_dir(),
-                '-m', alone ? 'alone' : 'not alone',
                 '--junit-xml', meson.project_build_root() / f'python_part_@i@.xml'],
          env: {'ASSAY_BUILD_DIR': meson.project_build_root(), 'PYTHONDONTWRITEBYTECODE': '1',
-               'ASSAY_TEST_PART': alone ? '0/1' : f'@i@/@python_parts@'},
+               'ASSAY_TEST_PART': alone ? 'alone' : f'@i@/@python_parts@'},
          depends: assay, is_parallel: not alone, priority: alone ? -1 : 1, timeout: 1800)
   endforeach
 endif

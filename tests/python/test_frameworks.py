@@ -75,6 +75,7 @@ def test_gpu_variants_alone_on_the_cpu_are_exit_3_and_the_versions_are_recorded(
 
 
 @pytest.mark.gpu
+@pytest.mark.alone
 def test_kernel_time_is_in_seconds_after_torchs_profiler_has_run(assay_program):
     more = """
     profiled = []

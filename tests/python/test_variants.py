@@ -195,6 +195,27 @@ def test_variants_of_compiled_problems_work_in_place_and_size_their_outputs(assa
     )
 
 
+def test_a_launch_that_was_still_setting_up_is_not_the_only_sample(assay_program):
+    assay_program.write(
+        "p.py",
+        """
+        import time
+        import assay, torch
+
+        problem = assay.Problem("twice", lambda: {"x": torch.randn(256)}, lambda x: 2 * x)
+        delays_s = [0.5, 0.5]
+
+        @problem.variant(device="cpu")
+        def sets_up_twice(x):
+            if delays_s:
+                time.sleep(delays_s.pop())
+            return x + x
+        """,
+    )
+    (case,) = assay_program.cases("run --with p.py --samples 1 --no-probes")
+    assert case["time_s"] < 0.5
+
+
 def test_the_starters_pass_as_written(assay_program):
     for name in ("soft", "gray_scott/mine", "gemm/ours", "wave/blank"):
         assert assay_program(f"new {name} --python --cpu").returncode == 0
