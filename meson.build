@@ -16,6 +16,8 @@ host_flags = ['-Wno-missing-field-initializers']
 add_project_arguments(host_flags, '-Wshadow', '-fno-math-errno', language: 'cpp')
 if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
   add_project_arguments('-Wno-restrict', language: 'cpp')  # false alarms on "text" + std::string
+elif cpp.get_id() == 'gcc'
+  add_project_arguments('-Wno-dangling-reference', language: 'cpp')  # and on a lookup by a temporary
 endif
 
 fmt = dependency('fmt', version: '>=8.1', include_type: 'system')

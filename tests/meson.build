@@ -24,7 +24,7 @@ support = static_library('support', 'support/program.cpp', 'support/support.cpp'
 # counters has the machine to itself.
 foreach name, suite_sources : suites
   program = executable(name + '_test', suite_sources, link_with: [support, built_ins],
-                       cpp_args: test_args, dependencies: [assay_dep, gtest, json, png, zip],
+                       cpp_args: test_args, dependencies: [assay_dep, gtest, json, png, zip, cuda],
                        override_options: quick_to_compile)
   parts = name == 'cli' ? 8 : 1
   alone = name == 'alone'
