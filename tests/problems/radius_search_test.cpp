@@ -26,6 +26,21 @@ RowSets sorted_rows(const Arrays& outputs) {
   return rows;
 }
 
+RowSets by_brute_force(const Workload& workload) {
+  const auto points = workload.input<float>("points");
+  const auto spheres = workload.input<float>("spheres");
+  RowSets rows(spheres.size() / 4);
+  for (std::size_t q = 0; q < rows.size(); ++q) {
+    for (std::size_t p = 0; p < points.size() / 3; ++p) {
+      double squared = 0;
+      for (int axis = 0; axis < 3; ++axis)
+        squared += std::pow(double{points[3 * p + axis]} - spheres[4 * q + axis], 2);
+      if (std::sqrt(squared) <= spheres[4 * q + 3]) rows[q].push_back(static_cast<int>(p));
+    }
+  }
+  return rows;
+}
+
 Workload cloud_from(std::string_view text, const Params& given = {}) {
   const TempDir folder;
   write_file(folder / "cloud.txt", text);
@@ -57,15 +72,7 @@ TEST_P(RadiusSearch, AgreesWithBruteForceOnSmallCloudsWithDuplicatesAndTies) {
     for (std::size_t i = 0; i < spheres.size(); ++i) {
       spheres[i] = static_cast<float>(i % 4 == 3 ? whole(0, 6) : whole(-extent - 2, extent + 2));
     }
-    RowSets expected(spheres.size() / 4);
-    for (std::size_t q = 0; q < expected.size(); ++q) {
-      for (std::size_t p = 0; p < points.size() / 3; ++p) {
-        double squared = 0;
-        for (int axis = 0; axis < 3; ++axis)
-          squared += std::pow(points[3 * p + axis] - spheres[4 * q + axis], 2);
-        if (squared <= std::pow(spheres[4 * q + 3], 2)) expected[q].push_back(static_cast<int>(p));
-      }
-    }
+    const RowSets expected = by_brute_force(workload);
     ASSERT_EQ(sorted_rows(outputs_of(workload)), expected) << "round " << round;
   }
 }
@@ -75,19 +82,7 @@ ASSAY_FOR_REFERENCE_AND_VARIANTS(RadiusSearch, "radius_search");
 TEST(RadiusReference, AgreesWithBruteForceOnACloudThatItCutsIntoParts) {
   for (const std::string cloud : {"lattice radius=3", "uniform radius=20", "equal"}) {
     const Workload workload = workload_of("radius_search", "count=70001 queries=24 cloud=" + cloud);
-    const auto points = workload.input<float>("points");
-    const auto spheres = workload.input<float>("spheres");
-    RowSets expected(24);
-    for (std::size_t q = 0; q < expected.size(); ++q) {
-      for (std::size_t p = 0; p < points.size() / 3; ++p) {
-        const auto apart = [&](int axis) {
-          return double{points[3 * p + axis]} - spheres[4 * q + axis];
-        };
-        if (std::sqrt(apart(0) * apart(0) + apart(1) * apart(1) + apart(2) * apart(2)) <=
-            spheres[4 * q + 3])
-          expected[q].push_back(static_cast<int>(p));
-      }
-    }
+    const RowSets expected = by_brute_force(workload);
     EXPECT_TRUE(sorted_rows(solve_workload(workload).values) == expected) << cloud;
   }
 }
