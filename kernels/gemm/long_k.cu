@@ -61,7 +61,7 @@ __global__ void __launch_bounds__(kThreads + kLoaders * kWarpSize, 1)
     multiply_part(const __grid_constant__ Job job) {
   __shared__ Barrier filled[kMostStages];
   __shared__ Barrier emptied[kMostStages];
-  const int warp = hopper::warp_index();
+  const int warp = warp_index();
   if (warp >= kWarps && hopper::is_elected()) hopper::prefetch(job.maps[warp - kWarps]);
   if (threadIdx.x < job.stages) {
     filled[threadIdx.x].init(kLoaders);

@@ -1,6 +1,7 @@
 // A ring of stages in shared memory: one thread fills them by bulk copies, and warpgroups multiply.
 #pragma once
 
+#include "../warps.cuh"
 #include "bulk_copies.cuh"
 #include "products.cuh"
 #include "tiles.cuh"
@@ -10,10 +11,6 @@ namespace assay::hopper {
 constexpr int kDepth = kRowBytes / 2;  // the terms of each sum that a stage holds
 constexpr int kGroupRows = 64;
 constexpr int kMostSharedBytes = 227 * 1024;
-
-// Through a shuffle, so that the compiler knows that a warp's lanes agree on it, and keeps what
-// follows from it in uniform registers. Otherwise a stage takes 250 ns, however small it is.
-__device__ inline int warp_index() { return __shfl_sync(kAllLanes, threadIdx.x / kWarpSize, 0); }
 
 // True in one lane of a whole warp. Under any other condition each copy is a loop over the lanes.
 __device__ inline bool is_elected() {

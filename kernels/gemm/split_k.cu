@@ -74,7 +74,7 @@ __global__ void __launch_bounds__(2 * kWarpgroup + kLoaders * kWarpSize, 1)
   __shared__ Barrier filled[kMostStages];
   __shared__ Barrier emptied[kMostStages];
   const Plan& plan = job.plan;
-  const int warp = hopper::warp_index();
+  const int warp = warp_index();
   const int warps = plan.groups * kWarpgroup / kWarpSize;  // that multiply
   const int sharers = plan.pairs ? 2 : 1;
   if (warp >= warps && hopper::is_elected()) hopper::prefetch(job.feeds[warp - warps].map);

@@ -106,10 +106,9 @@ __device__ void multiply_tiles(Shared<kColumns>& shared, const Maps& maps,
                                const Operands<In, Out>& p) {
   const int lane = threadIdx.x % kWarpSize;
   const int row = threadIdx.x / kWarpSize * 16;
-  const hopper::Ring ring{
-      shared.kStages, sizeof shared.stages[0],
-      shared_address(shared.stages[0].a[hopper::warp_index() / 4 * hopper::kGroupRows]),
-      shared_address(shared.stages[0].b), shared.filled};
+  const hopper::Ring ring{shared.kStages, sizeof shared.stages[0],
+                          shared_address(shared.stages[0].a[warp_index() / 4 * hopper::kGroupRows]),
+                          shared_address(shared.stages[0].b), shared.filled};
   float sums[kColumns / 2] = {};
   hopper::Cursor at;
   for_each_tile<kColumns>(p.m, p.n, [&](int top, int left) {
@@ -144,7 +143,7 @@ __global__ void __cluster_dims__(kCluster, 1, 1) __launch_bounds__(kThreads, 1)
     asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
   }
   hopper::await_cluster();  // or a copy could reach a barrier that the other block has not set up
-  if (hopper::warp_index() < kWarps) {
+  if (warp_index() < kWarps) {
     multiply_tiles(shared, maps, p);
   } else if (hopper::is_elected()) {
     load_tiles(shared, maps, p.m, p.n, p.k);

@@ -156,7 +156,7 @@ class StashedRows {
         tally_{
             task.queries, bind.scratch<int>(task.queries + 1),
             bind.scratch<std::int32_t>(std::int64_t{blocks_} * kSearchThreads * Stasher::kCapacity),
-            bind.scratch<unsigned>(std::int64_t{blocks_} * kSearchThreads / kWarpSize)},
+            bind.scratch<unsigned>(std::int64_t{blocks_} * kSearchWarps)},
         scanner_(task.queries + 1, bind) {
     if (task.queries >= RowLengths::kLeastForBytes)
       tally_.count_bytes = bind.scratch<std::uint8_t>(task.queries + 1);

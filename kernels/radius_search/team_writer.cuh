@@ -7,6 +7,7 @@
 
 #include <cstdint>
 
+#include "assay/tensor_cores.cuh"
 #include "teams.cuh"
 #include "trail.cuh"
 
@@ -116,7 +117,7 @@ class TeamWriter {
   // Puts index(k) for each of the first kCount bits that is set, from `first` on.
   template <int kCount, class Index>
   __device__ static void gather(float* first, unsigned bits, Index index) {
-    auto place = static_cast<unsigned>(__cvta_generic_to_shared(first));
+    std::uint32_t place = shared_address(first);
     __syncwarp();  // or a lane would overwrite what another has yet to read
 #pragma unroll
     for (int k = 0; k < kCount; ++k) {

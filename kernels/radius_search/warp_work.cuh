@@ -1,16 +1,12 @@
 // What the lanes of a warp work out together. The whole warp calls each of these.
 #pragma once
 
+#include "../warps.cuh"
 #include "assay/launch.cuh"
 
 namespace assay::radius_search {
 
 __device__ inline int lane_index() { return static_cast<int>(threadIdx.x % kWarpSize); }
-
-// Through a shuffle, so that the compiler knows that the lanes agree on it and on what follows.
-__device__ inline int warp_index() {
-  return __shfl_sync(kAllLanes, static_cast<int>(threadIdx.x / kWarpSize), 0);
-}
 
 // The bits below `count`, which may be out of range either way.
 __device__ inline unsigned bits_below(int count) { return __funnelshift_lc(~0U, 0, max(count, 0)); }
