@@ -93,6 +93,19 @@ __device__ void for_each_run(const int* starts, const Cells& cells, const Footpr
   }
 }
 
+// The same runs by their numbers. Past the last they are empty.
+__device__ inline Run nth_run(const int* starts, const Cells& cells, const Footprint& footprint,
+                              int n) {
+  const auto& [x, y, z] = footprint;
+  const int rows = y.cells * z.cells;
+  const bool is_again = n >= rows;
+  const int row = is_again ? n - rows : n;
+  const int end = x.start + x.cells - (is_again ? cells.x.size : 0);
+  if (footprint.empty() || row >= rows || end <= 0) return {};
+  return run_in_row(starts, cells, is_again ? 0 : x.start, min(end, cells.x.size),
+                    y.start + row % y.cells, z.start + row / y.cells);
+}
+
 __device__ inline Run middle_run(const int* starts, const Cells& cells,
                                  const Footprint& footprint) {
   if (footprint.empty()) return {};

@@ -10,14 +10,15 @@ namespace assay::radius_search::grid {
 
 struct CellTuning {
   using RowWriter = TeamWriter;
-  static constexpr int kFillingBlocks = 8;
+  static constexpr int kFillingBlocks = 7;
   static constexpr int kCountingBlocks = std::min(kBusyBlocks, 9);  // no more have shared memory
 };
 
 struct CellSearch : SortedCloud {
-  static constexpr int kAtOnce = 4;     // loads in flight for each query
-  static constexpr int kLongRun = 20;   // points
-  static constexpr int kMostTeams = 2;  // in a warp that counts together
+  static constexpr int kAtOnce = 4;       // loads in flight for each query
+  static constexpr int kLongRun = 20;     // points
+  static constexpr int kTooLongRun = 28;  // for its row to be likely to fit the stash
+  static constexpr int kMostTeams = 2;    // in a warp that counts together
 
   __device__ Query query(int slot) const { return sorted_query(*this, slot); }
 
@@ -26,7 +27,9 @@ struct CellSearch : SortedCloud {
     const Footprint footprint(cells, own, survey->refusal != 0);
     const bool is_dense = survey->dense != 0;
     int batches = 0;
-    if (is_dense && is_long_and_shared(middle_run(starts, cells, footprint), own)) {
+    const Run middle = is_dense ? middle_run(starts, cells, footprint) : Run();
+    if (is_dense && is_long_and_shared(middle, own)) {
+      if (middle.end - middle.begin >= kTooLongRun) stasher.give_up();
       for_each_team(*this, own,
                     [&](unsigned team) { count_together(own, team, stasher, batches); });
     } else {

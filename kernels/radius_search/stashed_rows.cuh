@@ -45,17 +45,22 @@ class Stasher {
     }
   }
 
+  // For a row that will hardly fit. It then counts as overflowed, however short it turns out.
+  __device__ void give_up() { has_given_up_ = true; }
+
   __device__ int count() const { return count_; }
-  __device__ bool overflowed() const { return count_ > kCapacity; }
+  __device__ bool overflowed() const { return count_ > kCapacity || has_given_up_; }
 
   // The whole warp calls it. Whole sectors leave, since a partly written one must first be read.
   __device__ void finish(int row, std::int32_t* stash) const {
     constexpr int kVectors = kCapacity / 4;
     constexpr int kSector = 8;  // indices
-    __syncwarp();               // or a lane would read indices that their owner has not written yet
+    const int kept = count_ > kCapacity ? 0 : count_;
+    // unstash() goes by the length alone, and passes over these.
+    for (int i = 0; has_given_up_ && i < kept; ++i) (&stage_->x)[i] = -1;
+    __syncwarp();  // or a lane would read indices that their owner has not written yet
     const int lane = threadIdx.x % kWarpSize;
     const int vector = lane % kVectors;
-    const int kept = overflowed() ? 0 : count_;
 #pragma unroll
     for (int turn = 0; turn < kVectors; ++turn) {
       const int owner = turn * (kWarpSize / kVectors) + lane / kVectors;
@@ -69,6 +74,7 @@ class Stasher {
  private:
   int4* stage_;
   int count_ = 0;
+  bool has_given_up_ = false;
 };
 
 // What the count leaves for the fill.

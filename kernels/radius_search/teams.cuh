@@ -26,6 +26,38 @@ __device__ void for_each_team(const SortedCloud& cloud, const Query& own, Visit 
   }
 }
 
+// The whole warp calls it, and each lane gets visit(point, whether that is a point of its own). The
+// next points are loaded meanwhile, or a warp with many teams would hold up the kernel's end.
+template <class Visit>
+__device__ void for_each_point(const SortedCloud& cloud, const Cells& cells,
+                               const Footprint& footprint, Visit visit) {
+  const int rounds = footprint.x.start + footprint.x.cells > cells.x.size ? 2 : 1;
+#pragma unroll 1
+  for (int first = 0; first < rounds * footprint.y.cells * footprint.z.cells; first += kWarpSize) {
+    const Run own = nth_run(cloud.starts, cells, footprint, first + lane_index());
+    unsigned left = lanes_where(!own.empty());
+    Run next;
+    float4 ahead{};
+    const auto advance = [&] {
+      next.begin += kWarpSize;
+      if (next.empty()) {
+        if (left == 0) return;
+        const int lane = __ffs(static_cast<int>(left)) - 1;
+        left &= left - 1;
+        next = {__shfl_sync(kAllLanes, own.begin, lane), __shfl_sync(kAllLanes, own.end, lane)};
+      }
+      ahead = __ldg(cloud.items + min(next.begin + lane_index(), next.end - 1));
+    };
+#pragma unroll 1
+    for (advance(); !next.empty();) {
+      const float4 point = ahead;
+      const bool is_own = next.begin + lane_index() < next.end;
+      advance();
+      visit(point, is_own);
+    }
+  }
+}
+
 // The whole warp calls it. Each point that the team may need goes to put(slot, point), in one lane.
 // test(count) follows when the kBatch slots are full, and at the end.
 template <int kBatch, class Put, class Test>
@@ -41,26 +73,21 @@ __device__ void for_each_batch(const SortedCloud& cloud, const Query& own, unsig
 
   int used = 0;
   const Cells cells = cloud.survey->cells;
-  for_each_run(cloud.starts, cells, {cells, low, high, radius}, [&](Run run) {
-#pragma unroll 1
-    for (; !run.empty(); run.begin += kWarpSize) {
-      const int at = run.begin + lane_index();
-      const float4 point = __ldg(cloud.items + min(at, run.end - 1));
-      // Rounding keeps the order of numbers, so no sphere of the team has more of a margin.
-      const bool is_near = margin(reach, gap(point.x, low.x, high.x), gap(point.y, low.y, high.y),
-                                  gap(point.z, low.z, high.z)) >= 0 &&
-                           at < run.end;
-      const unsigned near = lanes_where(is_near);
-      const int slot = used + count_so_far(near) - 1;
-      if (is_near && slot < kBatch) put(slot, point);
-      used += __popc(near);
-      if (used < kBatch) continue;
-      __syncwarp();  // or a lane would test points that are not there yet
-      test(kBatch);
-      __syncwarp();  // or a lane would overwrite points that another still tests
-      used -= kBatch;
-      if (is_near && slot >= kBatch) put(slot - kBatch, point);
-    }
+  for_each_point(cloud, cells, {cells, low, high, radius}, [&](float4 point, bool is_own) {
+    // Rounding keeps the order of numbers, so no sphere of the team has more of a margin.
+    const bool is_near = margin(reach, gap(point.x, low.x, high.x), gap(point.y, low.y, high.y),
+                                gap(point.z, low.z, high.z)) >= 0 &&
+                         is_own;
+    const unsigned near = lanes_where(is_near);
+    const int slot = used + count_so_far(near) - 1;
+    if (is_near && slot < kBatch) put(slot, point);
+    used += __popc(near);
+    if (used < kBatch) return;
+    __syncwarp();  // or a lane would test points that are not there yet
+    test(kBatch);
+    __syncwarp();  // or a lane would overwrite points that another still tests
+    used -= kBatch;
+    if (is_near && slot >= kBatch) put(slot - kBatch, point);
   });
   __syncwarp();  // likewise
   if (used > 0) test(used);

@@ -1,6 +1,7 @@
 // Known rows, brute force on small clouds, the judge's band, and users' point clouds.
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/files.hpp"
 #include "base/format.hpp"
@@ -116,6 +117,20 @@ TEST(RadiusGrid, IsRightOnLongRowsWithAndWithoutATrail) {
                                "count=1536 cloud=equal", "count=1537 cloud=equal",
                                "count=33 queries=2097153 cloud=equal"}) {
     EXPECT_TRUE(passes(grid, workload_of("radius_search", settings))) << settings;
+  }
+}
+
+// A crowded cell makes a row look too long for the stash, although the crowd is out of its reach.
+TEST(RadiusGrid, IsRightOnShortRowsBesideACrowd) {
+  ASSAY_NEEDS_GPU();
+  for (const int near : {0, 5, 32, 33}) {
+    Workload workload = workload_of("radius_search", "count=1031 queries=70 cloud=equal radius=1");
+    const auto points = workload.input<float>("points");
+    const auto spheres = workload.input<float>("spheres");
+    for (std::size_t i = 0; i < 1031; ++i) points[3 * i] = std::cmp_less(i, near) ? 1.3F : 0.1F;
+    for (std::size_t i = 0; i < 70; ++i) spheres[4 * i] = 1.2F;
+    EXPECT_EQ(solve_workload(workload).values.at("indices").size(), 70 * near);
+    EXPECT_TRUE(passes(variant_with(*workload.problem, {"grid"}), workload)) << near;
   }
 }
 
