@@ -82,28 +82,6 @@ __device__ inline void load_box_for(std::uint16_t ranks, std::uint32_t tile, con
       : "memory");
 }
 
-// Either of those two, for a matrix that is read only once, and so is the first to leave the L2. If
-// `is_shared`, it goes to both blocks of a pair.
-__device__ inline void stream_box(bool is_shared, std::uint32_t tile, const CUtensorMap& map,
-                                  int column, int row, const Barrier& barrier) {
-  std::uint64_t policy = 0;  // NOLINT(misc-const-correctness): the assembly writes it
-  asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
-  if (is_shared) {
-    asm volatile(
-        "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
-        ".multicast::cluster.L2::cache_hint [%0], [%1, {%2, %3}], [%4], %5, %6;" ::"r"(tile),
-        "l"(&map), "r"(column), "r"(row), "r"(barrier.address()), "h"(std::uint16_t{0b11}),
-        "l"(policy)
-        : "memory");
-  } else {
-    asm volatile(
-        "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
-        ".L2::cache_hint [%0], [%1, {%2, %3}], [%4], %5;" ::"r"(tile),
-        "l"(&map), "r"(column), "r"(row), "r"(barrier.address()), "l"(policy)
-        : "memory");
-  }
-}
-
 // What lies outside the matrix is dropped.
 __device__ inline void store_box(const CUtensorMap& map, int column, int row, std::uint32_t tile) {
   asm volatile(

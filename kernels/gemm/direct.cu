@@ -94,10 +94,7 @@ __global__ void __launch_bounds__(kThreads, 2) multiply([[maybe_unused]] Operand
 #endif
 }
 
-std::string declines(const Params& params) {
-  if (params.integer("m") > kRows) return "it takes at most " + std::to_string(kRows) + " rows";
-  return unless_16_bit(params);
-}
+std::string declines(const Params& params) { return unless_few_rows(params, kRows); }
 
 Launch prepare(const Matrices& p, Bind&) { return launch_of(p); }
 

@@ -4,15 +4,12 @@
 // and a as its columns, the stages hold no padding, so more of b is under way at once: reading b is
 // all that takes time here. It loses where a has many rows, since c is transposed on its way out.
 #include "plans.cuh"
+#include "tiles.cuh"
 
 namespace assay::gemm::few_rows {
 namespace {
 
-std::string declines(const Params& params) {
-  if (params.integer("m") > kFewRows)
-    return "it takes at most " + std::to_string(kFewRows) + " rows";
-  return unless_16_bit(params);
-}
+std::string declines(const Params& params) { return unless_few_rows(params, kFewRows); }
 
 Launch prepare(const Matrices& p, Bind&) {
   return quickest_launch(p, {Rung::kFewRows}, split_k::launch_of);

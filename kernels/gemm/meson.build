@@ -4,7 +4,7 @@ if with_cuda
             'gemm': files('naive.cu', 'tiled.cu', 'registers.cu', 'mma.cu', 'direct.cu')}
 endif
 if with_hopper
-  built_in_units += {'hopper': files('bulk_copies.cu', 'plans.cu', 'wgmma.cu', 'split_k.cu',
-                                     'few_rows.cu', 'long_k.cu', 'tuned.cu')}
+  built_in_units += {'hopper': files('bulk_copies.cu', 'part.cu', 'plans.cu', 'wgmma.cu',
+                                     'split_k.cu', 'few_rows.cu', 'long_k.cu', 'tuned.cu')}
 endif
 host_kernels += files('cpu.cpp', 'mutants.cpp')

@@ -118,14 +118,24 @@ __device__ void store_whole_sums(const Operands<void, void>& p, std::byte* memor
     hopper::store_matrices<Out>(shared_address(&rows[lane % 16][lane / 16 * 16 + 2 * column]),
                                 sums + column / 2);
   __syncwarp();  // or the lanes would read rows that are not there yet
-#pragma unroll 4
-  for (int i = lane; i < 16 * kVectors; i += kWarpSize) {
-    const int row = corner.y + top + i / kVectors;
-    const int column = corner.x + i % kVectors * 8;
-    if (row < p.m && column < p.n) {
-      *reinterpret_cast<int4*>(static_cast<Out*>(p.c) + std::int64_t{row} * p.n + column) =
-          reinterpret_cast<const int4*>(rows[i / kVectors])[i % kVectors];
-    }
+  // All are read before the first is stored, or each store would wait for its own.
+  int4 vectors[kVectors / 2];
+#pragma unroll
+  for (int j = 0; j < kVectors / 2; ++j) {
+    const unsigned i = j * kWarpSize + lane;
+    vectors[j] = reinterpret_cast<const int4*>(rows[i / kVectors])[i % kVectors];
+  }
+  const int rows_left = p.m - corner.y - top;
+  const int vectors_left = (p.n - corner.x) / 8;
+  const unsigned pitch = p.n / 8;
+  auto* const first = reinterpret_cast<int4*>(static_cast<Out*>(p.c) +
+                                              (std::int64_t{corner.y} + top) * p.n + corner.x);
+#pragma unroll
+  for (int j = 0; j < kVectors / 2; ++j) {
+    const unsigned i = j * kWarpSize + lane;
+    const int row = i / kVectors;
+    const int vector = i % kVectors;
+    if (row < rows_left && vector < vectors_left) first[row * pitch + vector] = vectors[j];
   }
 }
 

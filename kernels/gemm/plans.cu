@@ -4,24 +4,30 @@
 #include <cmath>
 #include <vector>
 
-#include "ring.cuh"
-
 namespace assay::gemm {
 namespace {
 
-// Fitted to the times of all likely plans on 250 shapes, on an H200.
-constexpr double kProductUs = 1.83e-5;  // a stage, for each element of a tile
-constexpr double kStageUs = 0.141;      // a stage of any size
-constexpr double kCacheUs = 9.6e-8;     // a byte out of the L2
-constexpr double kMemoryFactor = 1.12;  // over the time at the memory's nominal rate
-constexpr double kStoreUs = 4.0e-5;     // an element of a tile
-constexpr double kPartialUs = 9.3e-5;   // on top of that, where it goes through PartialSums
-constexpr double kSplitUs = 1.29;
-constexpr double kWaveUs = 1.83;  // between a block and the next
-// Fitted to long_k's plans on 68 shapes, so that it is not taken where it loses.
-constexpr double kAddingUs = 1.8;        // its second kernel
-constexpr double kWorkspaceUs = 3.0e-7;  // a byte, there and back
-constexpr double kPartUs = 0.04;         // each part of a sum
+// Fitted to the times of the likely plans on 681 shapes, on an H100. The plan that they choose
+// takes 3% longer than the quickest, on average.
+constexpr double kProductUs = 2.02e-5;  // a stage, for each element of a tile
+constexpr double kStageUs = 0.12;       // a stage of any size
+constexpr double kRowUs = 1.15e-3;      // a row of a stage, into its multiprocessor
+constexpr double kCacheUs = 1.05e-7;    // a byte out of the L2
+constexpr double kMemoryFactor = 0.88;  // on the time at the memory's nominal rate
+// What such a byte costs, relative to that, in a plan with neither pairs nor splits.
+constexpr double kPlainCacheFactor = 0.46;
+// Where the rows of a tile straddle the cache's lines.
+constexpr double kStraddlingRowFactor = 1.76;  // without pairs
+constexpr double kStraddlingCacheFactor = 1.38;
+
+constexpr double kStoreUs = 9.2e-5;     // an element of a tile
+constexpr double kPartialUs = 2.48e-4;  // on top of that, where it goes through PartialSums
+constexpr double kClusterUs = 0.32;
+constexpr double kSplitUs = 1.34;
+constexpr double kWaveUs = 3.33;          // between a block and the next
+constexpr double kAddingUs = 0.94;        // long_k's second kernel
+constexpr double kWorkspaceUs = 3.79e-7;  // a byte, there and back
+constexpr double kPartUs = 0.029;         // each part of a sum
 
 struct Card {
   Card() {
@@ -34,61 +40,69 @@ struct Card {
   std::array<int, kLargestCluster + 1> blocks_held{};  // by the size of their clusters
 };
 
+// Of the loads and the products, which overlap, but not perfectly.
+double summing_us(const Matrices& p, const Plan& plan, const Cut& cut, double waves,
+                  const Card& card) {
+  const auto steps = static_cast<double>(ceil_div(ceil_div(p.k, hopper::kDepth), plan.splits));
+  const int tall = std::min(plan.rows(), cut.tall);
+  const int wide = std::min(plan.width, cut.wide);
+  const bool pairs = plan.sharers() > 1;
+  const bool straddles = p.k % hopper::kDepth != 0;
+  const double spared = pairs ? (cut.is_tall_first ? wide : tall) / 2.0 : 0;
+  const double cache_bytes = static_cast<double>(cut.first * cut.second * plan.splits) * steps *
+                             (tall + wide - spared) * hopper::kRowBytes *
+                             (pairs || plan.splits > 1 ? 1 : kPlainCacheFactor) *
+                             (straddles ? kStraddlingCacheFactor : 1);
+  const double rows = (tall + wide) * (straddles && !pairs ? kStraddlingRowFactor : 1);
+  const double memory_bytes = 2.0 * p.k * p.m + 2.0 * p.k * p.n + 2.0 * p.m * p.n;
+  double fourth_powers = 0;
+  for (const double limit_us :
+       {waves * steps * plan.rows() * plan.width * kProductUs, waves * steps * kStageUs,
+        waves * steps * rows * kRowUs, cache_bytes * kCacheUs,
+        memory_bytes / card.bytes_per_us * kMemoryFactor})
+    fourth_powers += std::pow(limit_us, 4);
+  return std::pow(fourth_powers, 0.25);
+}
+
 // Without what every launch takes. Infinite for a plan that cannot run.
 double estimate_us(const Matrices& p, const Plan& plan, const Card& card) {
   const Cut cut(p, plan);
-  const std::int64_t all_steps = ceil_div(p.k, hopper::kDepth);
-  const bool is_long = plan.rung == Rung::kLongK;
-  const int in_cluster = (plan.pairs ? 2 : 1) * (is_long ? 1 : plan.splits);
+  const int in_cluster = plan.sharers() * plan.parts_in_cluster();
   const int held = card.blocks_held.at(in_cluster);
   const bool stays = plan.rung == Rung::kWgmma;
-  if (held == 0 || plan.splits > all_steps || (!stays && cut.second > 65535)) return INFINITY;
+  if (held == 0 || plan.splits > ceil_div(p.k, hopper::kDepth) ||
+      (!stays && std::max(cut.first, cut.second) > 65535))
+    return INFINITY;
 
-  const std::int64_t blocks = cut.first * cut.second * plan.splits;
-  const auto waves = static_cast<double>(ceil_div(blocks, held));
-  const auto steps = static_cast<double>(ceil_div(all_steps, plan.splits));
-  const int rows = plan.groups * hopper::kGroupRows;
-  const int tall = std::min(rows, cut.tall);
-  const int wide = std::min(plan.width, cut.wide);
-  const double spared = plan.pairs ? (cut.is_tall_first ? wide : tall) / 2.0 : 0;
-  const double cache_bytes =
-      static_cast<double>(blocks) * steps * (tall + wide - spared) * hopper::kRowBytes;
-  const double memory_bytes = 2.0 * p.k * p.m + 2.0 * p.k * p.n + 2.0 * p.m * p.n;
-  // These overlap, but not perfectly.
-  double fourth_powers = 0;
-  for (const double limit_us :
-       {waves * steps * rows * plan.width * kProductUs, waves * steps * kStageUs,
-        cache_bytes * kCacheUs, memory_bytes / card.bytes_per_us * kMemoryFactor})
-    fourth_powers += std::pow(limit_us, 4);
-  const double products_us = std::pow(fourth_powers, 0.25) + waves * rows * plan.width * kStoreUs +
-                             (stays ? 0 : (waves - 1) * kWaveUs);
-  if (is_long) {
-    return products_us + kAddingUs + plan.splits * (kPartUs + 4.0 * p.m * p.n * kWorkspaceUs);
-  }
+  const auto waves = static_cast<double>(ceil_div(cut.first * cut.second * plan.splits, held));
+  const double elements = waves * plan.rows() * plan.width;
+  const double common_us = summing_us(p, plan, cut, waves, card) + elements * kStoreUs +
+                           (stays ? 0 : (waves - 1) * kWaveUs) + (in_cluster > 1 ? kClusterUs : 0);
+  if (plan.rung == Rung::kLongK)
+    return common_us + kAddingUs + plan.splits * (kPartUs + 4.0 * p.m * p.n * kWorkspaceUs);
   const bool is_partial = plan.swaps() || plan.splits > 1;
-  return products_us + (is_partial ? waves * rows * plan.width * kPartialUs : 0) +
-         (plan.splits > 1 ? kSplitUs : 0);
+  return common_us + (is_partial ? elements * kPartialUs : 0) + (plan.splits > 1 ? kSplitUs : 0);
 }
 
 void add_plans(std::vector<Plan>& plans, Rung rung) {
   if (rung == Rung::kWgmma) {
-    for (const int width : wgmma::kWidths) plans.push_back({rung, 2, width, 1, true});
+    for (const int width : wgmma::kWidths) plans.push_back({rung, 2, width, 1, Sharing::kWide});
     return;
   }
-  if (rung == Rung::kLongK) {
-    for (const int width : long_k::kWidths) {
-      for (int splits = 1; splits <= long_k::kMostSplits; ++splits) {
-        for (const bool pairs : {false, true}) plans.push_back({rung, 2, width, splits, pairs});
+  const auto add = [&](int width, int most_splits) {
+    for (const int groups : {1, 2}) {
+      for (int splits = 1; splits <= most_splits; ++splits) {
+        for (const Sharing sharing : {Sharing::kNone, Sharing::kWide, Sharing::kTall}) {
+          const Plan plan{rung, groups, width, splits, sharing};
+          if (plan.sharers() == 1 || plan.parts_in_cluster() == 1) plans.push_back(plan);
+        }
       }
     }
-    return;
-  }
-  for (const int groups : {1, 2}) {
-    for (int width = 16; width <= 256; width += 16) {
-      for (int splits = 1; splits <= kLargestCluster; ++splits)
-        plans.push_back({rung, groups, width, splits});
-      plans.push_back({rung, groups, width, 1, true});
-    }
+  };
+  if (rung == Rung::kLongK) {
+    for (const int width : long_k::kWidths) add(width, long_k::kMostSplits);
+  } else {
+    for (int width = 16; width <= 256; width += 16) add(width, kLargestCluster);
   }
 }
 
@@ -96,11 +110,10 @@ void add_plans(std::vector<Plan>& plans, Rung rung) {
 
 Cut::Cut(const Operands<void, void>& p, const Plan& plan)
     : tall(plan.swaps() ? p.n : p.m), wide(plan.swaps() ? p.m : p.n) {
-  const std::int64_t down = ceil_div(tall, std::int64_t{plan.groups} * hopper::kGroupRows);
+  const std::int64_t down = ceil_div(tall, plan.rows());
   const std::int64_t across = ceil_div(wide, plan.width);
-  is_tall_first = plan.rung == Rung::kWgmma || plan.rung == Rung::kLongK || down <= across;
-  first = is_tall_first ? down : across;
-  first += plan.pairs ? first % 2 : 0;
+  is_tall_first = plan.sharing == Sharing::kNone ? down <= across : plan.sharing == Sharing::kWide;
+  first = ceil_div(is_tall_first ? down : across, plan.sharers()) * plan.sharers();
   second = is_tall_first ? across : down;
 }
 

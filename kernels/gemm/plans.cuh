@@ -8,25 +8,33 @@
 
 #include "assay/layouts/gemm.hpp"
 #include "assay/register.hpp"
+#include "ring.cuh"
 
 namespace assay::gemm {
 
 enum class Rung : std::uint8_t { kWgmma, kSplitK, kFewRows, kLongK };
+
+// The operand of which two blocks load half a tile each, for both.
+enum class Sharing : std::uint8_t { kNone, kWide, kTall };
 
 // A tile is `groups` times 64 rows of the tall operand, by `width` rows of the wide one.
 struct Plan {
   Rung rung = Rung::kSplitK;
   int groups = 1;
   int width = 64;
-  int splits = 1;      // blocks for each tile
-  bool pairs = false;  // two blocks load half each of a tile that both need
+  int splits = 1;  // blocks for each tile
+  Sharing sharing = Sharing::kNone;
 
   // Whether a is the wide operand, and b the tall one.
   constexpr bool swaps() const { return rung == Rung::kFewRows; }
+  constexpr int sharers() const { return sharing == Sharing::kNone ? 1 : 2; }
+  // long_k's parts meet in global memory.
+  constexpr int parts_in_cluster() const { return rung == Rung::kLongK ? 1 : splits; }
+  constexpr int rows() const { return groups * hopper::kGroupRows; }
 };
 
-// A plan's tiles on one shape. The side of c that has fewer runs first, so that the tiles which run
-// together share their inputs, and pairs lie along it.
+// A plan's tiles on one shape. Pairs lie along the side that runs first. Without pairs that is the
+// side with fewer tiles, so that those which run together share their inputs.
 struct Cut {
   Cut(const Operands<void, void>& p, const Plan& plan);
 
@@ -58,7 +66,7 @@ Launch launch_of(const Matrices& p, const Plan& plan);
 }  // namespace split_k
 
 namespace long_k {
-constexpr std::array kWidths{64, 128};
+constexpr std::array kWidths{64, 128, 256};
 constexpr int kMostSplits = 32;
 // Whether c is so small that blocks have to share its tiles.
 constexpr bool takes(std::int64_t m, std::int64_t n) {

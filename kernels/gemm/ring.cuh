@@ -1,6 +1,8 @@
 // A ring of stages in shared memory: one thread fills them by bulk copies, and warpgroups multiply.
 #pragma once
 
+#include <algorithm>
+
 #include "../warps.cuh"
 #include "bulk_copies.cuh"
 #include "products.cuh"
@@ -12,6 +14,13 @@ constexpr int kDepth = kRowBytes / 2;  // the terms of each sum that a stage hol
 constexpr int kGroupRows = 64;
 constexpr int kMostSharedBytes = 227 * 1024;
 
+// A bulk copy fills in the rows beyond a matrix more slowly than it loads real ones. So no tile
+// starts later than this: the last ones overlap others, and store the same sums again. It is a
+// multiple of 16, which fragments and vectors need.
+__host__ __device__ constexpr int last_start(int extent, int tile_rows) {
+  return static_cast<int>(std::max<std::int64_t>(ceil_div(extent, 16) * 16 - tile_rows, 0));
+}
+
 // True in one lane of a whole warp. Under any other condition each copy is a loop over the lanes.
 __device__ inline bool is_elected() {
   int elected = 0;  // NOLINT(misc-const-correctness): the assembly writes it
@@ -19,6 +28,28 @@ __device__ inline bool is_elected() {
                : "=r"(elected));
   return elected != 0;
 }
+
+// For each stage that a ring may have.
+struct Barriers {
+  static constexpr int kStages = 16;
+
+  // All threads call it, and must then meet. One lane in each of four warps does the work. Lanes of
+  // one warp would take turns, each behind a fence, for 55 ns a stage.
+  __device__ void set_up(int loaders, int readers) {
+    constexpr int kWarps = kWarpgroup / kWarpSize;
+    const int warp = warp_index();
+    if (warp >= kWarps || !is_elected()) return;
+#pragma unroll
+    for (int i = 0; i < kStages; i += kWarps) {
+      filled[warp + i].init(loaders);
+      emptied[warp + i].init(readers);
+    }
+    asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+  }
+
+  Barrier filled[kStages];
+  Barrier emptied[kStages];  // by each warp that reads the stage, in every block that it goes to
+};
 
 // A place in the ring.
 struct Cursor {

@@ -4,6 +4,8 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+#include <string>
+
 #include "assay/launch.cuh"
 #include "assay/layouts/gemm.hpp"
 #include "assay/tensor_cores.cuh"
@@ -47,6 +49,12 @@ template <class Kernel>
 void require_mma(Kernel kernel) {
   if (compiled_for(kernel) < 80)
     throw Unsupported("it needs a GPU, and a build, for sm_80 or later");
+}
+
+// For Variant::declines, of a kernel for 16-bit inputs.
+inline std::string unless_few_rows(const Params& params, int most) {
+  if (params.integer("m") > most) return "it takes at most " + std::to_string(most) + " rows";
+  return unless_16_bit(params);
 }
 
 __device__ inline void add_to(float4& sum, const float4& x) {

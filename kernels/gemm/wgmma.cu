@@ -37,8 +37,7 @@ struct Shared {
 
   Stage stages[kStages];
   std::byte outgoing[kWarps][2][16][kRowBytes];
-  Barrier filled[kStages];
-  Barrier emptied[kStages];  // by every warp of the cluster, since tiles of b go to all
+  hopper::Barriers barriers;
 };
 
 struct Maps {
@@ -54,7 +53,8 @@ __device__ void for_each_tile(int m, int n, Visit visit) {
   const Order<kColumns> order(m, n);
   for (int tile = blockIdx.x / kCluster; tile < order.count(); tile += gridDim.x / kCluster) {
     const int2 corner = order.corner(tile);
-    visit(corner.y + static_cast<int>(blockIdx.x) % kCluster * kRows, corner.x);
+    const int top = corner.y + static_cast<int>(blockIdx.x) % kCluster * kRows;
+    visit(min(top, hopper::last_start(m, kRows)), min(corner.x, hopper::last_start(n, kColumns)));
   }
 }
 
@@ -66,8 +66,9 @@ __device__ void load_tiles(Shared<kColumns>& shared, const Maps& maps, int m, in
   for_each_tile<kColumns>(m, n, [&](int top, int left) {
     for (int first = 0; first < k; first += kDepth, at.advance(shared.kStages)) {
       auto& stage = shared.stages[at.stage];
-      Barrier& filled = shared.filled[at.stage];
-      shared.emptied[at.stage].await(at.parity ^ 1);  // a new barrier lets the first round through
+      Barrier& filled = shared.barriers.filled[at.stage];
+      // A new barrier lets the first round through.
+      shared.barriers.emptied[at.stage].await(at.parity ^ 1);
       filled.arrive_expecting(sizeof stage);
       hopper::load_box(shared_address(stage.a), maps.a, first, top, filled);
       hopper::load_box_for((1U << kCluster) - 1, shared_address(stage.b[own]), maps.b, first,
@@ -108,12 +109,12 @@ __device__ void multiply_tiles(Shared<kColumns>& shared, const Maps& maps,
   const int row = threadIdx.x / kWarpSize * 16;
   const hopper::Ring ring{shared.kStages, sizeof shared.stages[0],
                           shared_address(shared.stages[0].a[warp_index() / 4 * hopper::kGroupRows]),
-                          shared_address(shared.stages[0].b), shared.filled};
+                          shared_address(shared.stages[0].b), shared.barriers.filled};
   float sums[kColumns / 2] = {};
   hopper::Cursor at;
   for_each_tile<kColumns>(p.m, p.n, [&](int top, int left) {
     hopper::sum_stages<In, kColumns>(ring, (p.k + kDepth - 1) / kDepth, at, sums, [&](int stage) {
-      if (lane < kCluster) shared.emptied[stage].arrive_in(lane);
+      if (lane < kCluster) shared.barriers.emptied[stage].arrive_in(lane);
     });
     if constexpr (sizeof(Out) == 2) {
       if (maps.has_c) {
@@ -137,11 +138,7 @@ __global__ void __cluster_dims__(kCluster, 1, 1) __launch_bounds__(kThreads, 1)
     hopper::prefetch(maps.b);
     if (maps.has_c) hopper::prefetch(maps.c);
   }
-  if (threadIdx.x < shared.kStages) {
-    shared.filled[threadIdx.x].init(1);
-    shared.emptied[threadIdx.x].init(kCluster * kWarps);
-    asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
-  }
+  shared.barriers.set_up(1, kCluster * kWarps);
   hopper::await_cluster();  // or a copy could reach a barrier that the other block has not set up
   if (warp_index() < kWarps) {
     multiply_tiles(shared, maps, p);

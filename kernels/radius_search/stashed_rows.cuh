@@ -1,8 +1,9 @@
 // `Rows` without the second search, for rows of up to 32 points.
 //
 // A row's place in the output is known only after the count. A short row waits in a stash
-// meanwhile, which takes 128 bytes a query, and is then copied. Only longer rows are searched for
-// again, and then warps with none leave early, so the search must not wait for its block.
+// meanwhile, which takes 128 bytes a query, and is then copied. Only rows that overflowed are
+// searched for again, and then warps with none leave early, so the search must not wait for its
+// block.
 #pragma once
 
 #include <cstdint>
@@ -45,7 +46,7 @@ class Stasher {
     }
   }
 
-  // For a row that will hardly fit. It then counts as overflowed, however short it turns out.
+  // For a row that is unlikely to fit. It then counts as overflowed, however short it turns out.
   __device__ void give_up() { has_given_up_ = true; }
 
   __device__ int count() const { return count_; }
@@ -56,7 +57,7 @@ class Stasher {
     constexpr int kVectors = kCapacity / 4;
     constexpr int kSector = 8;  // indices
     const int kept = count_ > kCapacity ? 0 : count_;
-    // unstash() goes by the length alone, and passes over these.
+    // unstash() goes by the length alone, and skips entries of -1.
     for (int i = 0; has_given_up_ && i < kept; ++i) (&stage_->x)[i] = -1;
     __syncwarp();  // or a lane would read indices that their owner has not written yet
     const int lane = threadIdx.x % kWarpSize;
@@ -140,7 +141,7 @@ __device__ inline void unstash(const Tally& tally, int row, const std::int64_t* 
   }
 }
 
-// Threads copy the short rows in the output's order, and search for the long ones in the search's.
+// Threads copy the stashed rows in the output's order, and search for the others in the search's.
 template <class Search, class Tuning = PlainTuning>
 __global__ void __launch_bounds__(kSearchThreads, Tuning::kFillingBlocks)
     fill_from_stash(const __grid_constant__ Search search, Tally tally, const std::int64_t* offsets,

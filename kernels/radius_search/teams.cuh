@@ -26,7 +26,7 @@ __device__ void for_each_team(const SortedCloud& cloud, const Query& own, Visit 
   }
 }
 
-// The whole warp calls it, and each lane gets visit(point, whether that is a point of its own). The
+// The whole warp calls it, and each lane gets visit(point, whether it is within the run). The
 // next points are loaded meanwhile, or a warp with many teams would hold up the kernel's end.
 template <class Visit>
 __device__ void for_each_point(const SortedCloud& cloud, const Cells& cells,
@@ -34,8 +34,8 @@ __device__ void for_each_point(const SortedCloud& cloud, const Cells& cells,
   const int rounds = footprint.x.start + footprint.x.cells > cells.x.size ? 2 : 1;
 #pragma unroll 1
   for (int first = 0; first < rounds * footprint.y.cells * footprint.z.cells; first += kWarpSize) {
-    const Run own = nth_run(cloud.starts, cells, footprint, first + lane_index());
-    unsigned left = lanes_where(!own.empty());
+    const Run held = nth_run(cloud.starts, cells, footprint, first + lane_index());
+    unsigned left = lanes_where(!held.empty());
     Run next;
     float4 ahead{};
     const auto advance = [&] {
@@ -44,16 +44,16 @@ __device__ void for_each_point(const SortedCloud& cloud, const Cells& cells,
         if (left == 0) return;
         const int lane = __ffs(static_cast<int>(left)) - 1;
         left &= left - 1;
-        next = {__shfl_sync(kAllLanes, own.begin, lane), __shfl_sync(kAllLanes, own.end, lane)};
+        next = {__shfl_sync(kAllLanes, held.begin, lane), __shfl_sync(kAllLanes, held.end, lane)};
       }
       ahead = __ldg(cloud.items + min(next.begin + lane_index(), next.end - 1));
     };
 #pragma unroll 1
     for (advance(); !next.empty();) {
       const float4 point = ahead;
-      const bool is_own = next.begin + lane_index() < next.end;
+      const bool is_in_run = next.begin + lane_index() < next.end;
       advance();
-      visit(point, is_own);
+      visit(point, is_in_run);
     }
   }
 }
@@ -73,11 +73,11 @@ __device__ void for_each_batch(const SortedCloud& cloud, const Query& own, unsig
 
   int used = 0;
   const Cells cells = cloud.survey->cells;
-  for_each_point(cloud, cells, {cells, low, high, radius}, [&](float4 point, bool is_own) {
+  for_each_point(cloud, cells, {cells, low, high, radius}, [&](float4 point, bool is_in_run) {
     // Rounding keeps the order of numbers, so no sphere of the team has more of a margin.
     const bool is_near = margin(reach, gap(point.x, low.x, high.x), gap(point.y, low.y, high.y),
                                 gap(point.z, low.z, high.z)) >= 0 &&
-                         is_own;
+                         is_in_run;
     const unsigned near = lanes_where(is_near);
     const int slot = used + count_so_far(near) - 1;
     if (is_near && slot < kBatch) put(slot, point);
