@@ -3,6 +3,7 @@ units += {'validate': files(
   'assignment.cpp',
   'blame.cpp',
   'bound_memory.cpp',
+  'bound_outputs.cpp',
   'decoy.cpp',
   'diagnosis.cpp',
   'examination.cpp',
