@@ -61,6 +61,9 @@ class Timer {
     }
     // Twice in all, since a busy host can miss the gate once.
     for (bool missed = candidate_.first.gate_timed_out;; missed = true) {
+      // As before a sample, whose inputs are then restored behind the gate and fill the queue too.
+      if (missed)
+        examination_.distract(candidate_, Activity::kLaunching, "running its pilot launch");
       const Stopwatch clock;
       const bool timed_out =
           examination_.check(candidate_, Activity::kLaunching, "running its pilot launch", options_)
