@@ -54,7 +54,9 @@ __device__ void for_each_tile(int m, int n, Visit visit) {
   for (int tile = blockIdx.x / kCluster; tile < order.count(); tile += gridDim.x / kCluster) {
     const int2 corner = order.corner(tile);
     const int top = corner.y + static_cast<int>(blockIdx.x) % kCluster * kRows;
-    visit(min(top, hopper::last_start(m, kRows)), min(corner.x, hopper::last_start(n, kColumns)));
+    // Where one tile holds all of a, the pair's other block would only load the same ragged one.
+    visit(m > kRows ? min(top, hopper::last_start(m, kRows)) : top,
+          min(corner.x, hopper::last_start(n, kColumns)));
   }
 }
 
