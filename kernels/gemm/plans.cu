@@ -14,7 +14,7 @@ constexpr double kStageUs = 0.12;       // a stage of any size
 constexpr double kRowUs = 1.15e-3;      // a row of a stage, into its multiprocessor
 constexpr double kCacheUs = 1.05e-7;    // a byte out of the L2
 constexpr double kMemoryFactor = 0.88;  // on the time at the memory's nominal rate
-// What such a byte costs, relative to that, in a plan with neither pairs nor splits.
+// On kCacheUs, in a plan with neither pairs nor splits.
 constexpr double kPlainCacheFactor = 0.46;
 // Where the rows of a tile straddle the cache's lines.
 constexpr double kStraddlingRowFactor = 1.76;  // without pairs
