@@ -14,8 +14,10 @@ constexpr double kStageUs = 0.12;       // a stage of any size
 constexpr double kRowUs = 1.15e-3;      // a row of a stage, into its multiprocessor
 constexpr double kCacheUs = 1.05e-7;    // a byte out of the L2
 constexpr double kMemoryFactor = 0.88;  // on the time at the memory's nominal rate
-// On kCacheUs, in a plan with neither pairs nor splits.
+// On kCacheUs, in a plan with neither pairs nor splits. It gains nothing where it takes several
+// waves and has more than kPlainTiles along the side that runs first.
 constexpr double kPlainCacheFactor = 0.46;
+constexpr int kPlainTiles = 8;
 // Where the rows of a tile straddle the cache's lines.
 constexpr double kStraddlingRowFactor = 1.76;  // without pairs
 constexpr double kStraddlingCacheFactor = 1.38;
@@ -48,10 +50,11 @@ double summing_us(const Matrices& p, const Plan& plan, const Cut& cut, double wa
   const int wide = std::min(plan.width, cut.wide);
   const bool pairs = plan.sharers() > 1;
   const bool straddles = p.k % hopper::kDepth != 0;
+  const bool is_plain = !pairs && plan.splits == 1 && (waves <= 1 || cut.first <= kPlainTiles);
   const double spared = pairs ? (cut.is_tall_first ? wide : tall) / 2.0 : 0;
   const double cache_bytes = static_cast<double>(cut.first * cut.second * plan.splits) * steps *
                              (tall + wide - spared) * hopper::kRowBytes *
-                             (pairs || plan.splits > 1 ? 1 : kPlainCacheFactor) *
+                             (is_plain ? kPlainCacheFactor : 1) *
                              (straddles ? kStraddlingCacheFactor : 1);
   const double rows = (tall + wide) * (straddles && !pairs ? kStraddlingRowFactor : 1);
   const double memory_bytes = 2.0 * p.k * p.m + 2.0 * p.k * p.n + 2.0 * p.m * p.n;
