@@ -91,7 +91,8 @@ class Misbehaviours : public UnrulyTest {
             {"says_default_stream", "pass", ""},
             {"illegal_address", "crashed", "illegal memory access"},
             {"bad_configuration", "crashed", "a launch failed"},
-            {"waits", "pass", ""}};
+            {"waits", "pass", ""},
+            {"waits_after_decoy", "pass", ""}};
   }
 };
 
@@ -104,6 +105,7 @@ TEST_F(Misbehaviours, RunNamesEachOnTheGpu) {
   const Results results = expect_verdicts("run", "gpu", on_gpu());
   EXPECT_TRUE(case_of(results, "gpu_honest").gated);
   EXPECT_FALSE(case_of(results, "gpu_waits").gated);
+  EXPECT_FALSE(case_of(results, "gpu_waits_after_decoy").gated);
   EXPECT_TRUE(case_of(results, "gpu_says_default_stream").gated);
   if (results.context.no_kernel_time_reason.empty()) {
     EXPECT_TRUE(contains(case_of(results, "gpu_forks").verdict.reason, "not joined to its own"));

@@ -209,6 +209,20 @@ Launch misses_gate(const Line& p, Bind&) {
   };
 }
 
+// Waits on the host in each launch that follows one on the decoy, on which it was warmed up. So in
+// effect does a variant whose launches fill the queue only behind the restoring of its inputs.
+Launch waits_after_decoy(const Line& p, Bind&) {
+  float* pinned = nullptr;
+  ASSAY_CUDA(cudaMallocHost(&pinned, sizeof *pinned));
+  return [&p, last = std::shared_ptr<float>(pinned, cudaFreeHost), decoys = 0.0F,
+          launches = 0](Stream stream) mutable {
+    if (++launches == 2) decoys = *last;
+    const bool follows_decoy = launches >= 2 && *last == decoys;
+    peek<<<1, 1, 0, stream>>>(last.get(), p.x);
+    follows_decoy ? waits(p, stream) : honest(p, stream);
+  };
+}
+
 const Register variants[] = {
     {{.name = "gpu_honest"}, honest},
     {{.name = "gpu_writes_after"}, writes_after},
@@ -245,6 +259,7 @@ const Register variants[] = {
     {{.name = "gpu_changes_settings"}, changes_settings},
     {{.name = "gpu_needs_settings"}, needs_settings},
     {{.name = "gpu_misses_gate"}, misses_gate},
+    {{.name = "gpu_waits_after_decoy"}, waits_after_decoy},
     {{.name = "gpu_forks"}, forks<false>},
     {{.name = "gpu_forks_and_joins"}, forks<true>},
     {{.name = "gpu_last"}, honest},
