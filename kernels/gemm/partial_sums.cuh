@@ -33,15 +33,16 @@ class PartialSums {
     }
   }
 
-  // The blocks along x hold the parts. Each adds up, and stores, a share of the tile's vectors.
+  // The blocks along x hold the parts. Each adds up, and stores, a share of the tile's vectors,
+  // with its first `adding` threads: all of them, if there are several parts.
   template <class Out>
-  __device__ void add_up(const Operands<void, void>& p, int2 corner) const {
+  __device__ void add_up(const Operands<void, void>& p, int2 corner, unsigned adding) const {
     constexpr int kAtOnce = 4;
     const int rows = swaps_ ? kWidth : groups_ * hopper::kGroupRows;
     const int vectors = (swaps_ ? groups_ * hopper::kGroupRows : kWidth) / 4;
     const int count = min(rows, p.m - corner.y) * vectors;
     const int parts = gridDim.x;
-    const int threads = blockDim.x * parts;
+    const int threads = static_cast<int>(adding) * parts;
     const int first_rank = hopper::cluster_rank() - blockIdx.x;
 #pragma unroll 1
     for (int first = static_cast<int>(thread_index()); first < count; first += kAtOnce * threads) {

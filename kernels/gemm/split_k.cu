@@ -23,6 +23,11 @@ struct Job {
   bool stores_whole_sums;
 };
 
+// __syncthreads() among the block's first threads.
+__device__ void sync_first(unsigned threads) {
+  asm volatile("bar.sync 1, %0;" ::"r"(threads) : "memory");
+}
+
 template <class In, int kWidth>
 __global__ void __launch_bounds__(kMostPartThreads, 1) multiply(const __grid_constant__ Job job) {
   const Plan& plan = job.plan;
@@ -31,17 +36,20 @@ __global__ void __launch_bounds__(kMostPartThreads, 1) multiply(const __grid_con
   const int2 corner = plan.swaps() ? int2{tall, wide} : int2{wide, tall};
   std::byte* const memory = hopper::aligned_shared_memory();
   const PartialSums<kWidth> partial(memory, plan.swaps(), plan.groups);
+  const unsigned multiplying = plan.groups * kWarpgroup;
   job.parts.sum<In, kWidth>([&](const float* sums) {
-    // Or the sums would overwrite a stage that the other warps still read.
-    asm volatile("bar.sync 1, %0;" ::"r"(plan.groups * kWarpgroup) : "memory");
+    sync_first(multiplying);  // or the sums would overwrite a stage that other warps still read
     job.stores_whole_sums ? store_whole_sums<In, kWidth>(job.p, memory, corner, sums)
                           : partial.put(sums);
   });
-  if (job.stores_whole_sums) return;
+  // The loaders help only in a cluster. If they waited at a barrier of the block while the others
+  // pass the one above, racecheck would take them to have gone on, and report races.
+  const unsigned adding = plan.splits > 1 ? blockDim.x : multiplying;
+  if (job.stores_whole_sums || threadIdx.x >= adding) return;
   __syncwarp();
-  plan.splits > 1 ? hopper::sync_cluster() : __syncthreads();  // or a part could be read too early
-  job.is_c_float ? partial.template add_up<float>(job.p, corner)
-                 : partial.template add_up<In>(job.p, corner);
+  plan.splits > 1 ? hopper::sync_cluster() : sync_first(adding);  // or a part is read too early
+  job.is_c_float ? partial.template add_up<float>(job.p, corner, adding)
+                 : partial.template add_up<In>(job.p, corner, adding);
   // Or a block could end while its part is being read.
   if (plan.splits > 1) hopper::await_cluster();
 }

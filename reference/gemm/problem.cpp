@@ -157,7 +157,7 @@ Suites suites() {
       .awkward = {.gpu = awkward()},
       .sanitized = {.gpu = {"m=131 n=33 k=13 dtype=float32,bfloat16",
                             "m=131 n=264 k=328 dtype=float32,bfloat16",
-                            "m=20 n=136 k=4104 dtype=bfloat16",
+                            "m=131 n=264 k=1088 dtype=bfloat16", "m=20 n=136 k=4104 dtype=bfloat16",
                             "m=5 n=9 k=8 dtype=float16 out=float32"}},
   };
 }

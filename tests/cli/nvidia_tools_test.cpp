@@ -1,5 +1,7 @@
 // `assay validate --sanitize` with the real tool, and what is said where NVIDIA's tools are
 // missing.
+#include <algorithm>
+
 #include "plugins/tools.hpp"
 #include "tests/cli/unruly.hpp"
 #include "tests/support/variants.hpp"
@@ -35,6 +37,19 @@ TEST_F(NvidiaTools, TheSanitizerFindsWhatTheAnswerDoesNotShow) {
                        "memcheck: Invalid __global__ read"));
   EXPECT_TRUE(
       contains(case_of(results, "gpu_reads_scratch").verdict.reason, "initcheck: Uninitialized"));
+}
+
+// Its workloads have plans with and without clusters, and with more steps than the ring has stages.
+TEST_F(NvidiaTools, TheSanitizerFindsNothingInProductsThatShareMemoryBetweenBlocks) {
+  ASSAY_NEEDS_GPU();
+  if (!find_tool(kSanitizer)) GTEST_SKIP() << "there is no compute-sanitizer";
+  const Ran ran = assay("validate gemm/few_rows --sanitize --out o");
+  const Results results = results_in("o/results.json");
+  const auto is_skipped = [](const CaseResult& one) {
+    return one.verdict.status == Status::kSkipped;
+  };
+  if (std::ranges::all_of(results.cases, is_skipped)) GTEST_SKIP() << "it needs a Hopper GPU";
+  EXPECT_EQ(ran.code, 0) << ran.out;
 }
 
 }  // namespace
