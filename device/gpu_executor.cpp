@@ -71,7 +71,12 @@ class GpuExecutor final : public Executor {
   double free_bytes() const override { return gpu_free_bytes(); }
   Block allocate(std::int64_t bytes) override { return gpu_allocate(bytes); }
   Island allocate_apart(std::int64_t bytes) override {
-    return gpu_allocate_apart(gpu_index(), bytes);
+    Island island = gpu_allocate_apart(gpu_index(), bytes);
+    // After one cudaMemset on the default stream, every later launch of the process would start
+    // later: by 0.36 us in a graph, on an H100.
+    fill(island.block.get(), 0, island.bytes);
+    ASSAY_CUDA(cudaStreamSynchronize(stream()));
+    return island;
   }
 
   std::unique_ptr<Tenancy> make_tenancy(bool default_stream) override {

@@ -71,8 +71,6 @@ Island gpu_allocate_apart(int gpu, std::int64_t bytes) {
   require(status);
   const CUmemAccessDesc access{properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
   require(driver.set_access(start + moat, mapped, &access, 1));
-  ASSAY_CUDA(cudaMemset(block.get(), 0, mapped));
-  ASSAY_CUDA(cudaStreamSynchronize(nullptr));
   return {block, static_cast<std::int64_t>(mapped)};
 }
 

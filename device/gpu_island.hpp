@@ -5,7 +5,7 @@
 
 namespace assay {
 
-// As Executor::allocate_apart().
+// As Executor::allocate_apart(), but not yet zeroed.
 Island gpu_allocate_apart(int gpu, std::int64_t bytes);
 
 }  // namespace assay
